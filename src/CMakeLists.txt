@@ -1,0 +1,48 @@
+# Each folder is a library, and may include only those that it uses.
+
+berth_library(base
+  SOURCES fd.cc file.cc home.cc ids.cc log.cc process.cc text.cc time.cc units.cc version.cc
+  USES fmt::fmt-header-only Boost::headers)
+target_include_directories(berth_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+set_source_files_properties(base/version.cc PROPERTIES COMPILE_DEFINITIONS BERTH_VERSION="${PROJECT_VERSION}")
+
+berth_library(async
+  SOURCES descriptor.cc loop.cc notifier.cc signals.cc together.cc workers.cc
+  USES berth_base Threads::Threads)
+
+berth_library(session
+  SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc
+  USES berth_base)
+
+berth_library(net
+  SOURCES base64.cc bearer.cc connection.cc exchange.cc http_client.cc http_message.cc http_server.cc relay.cc socket.cc
+          stream.cc url.cc websocket.cc
+  USES berth_async Boost::url)
+
+berth_library(link
+  SOURCES link.cc listener.cc
+  USES berth_net)
+
+berth_library(protocol
+  SOURCES agent_messages.cc codec.cc daemon_messages.cc session_messages.cc
+  USES berth_session Boost::json)
+
+berth_library(attach
+  SOURCES agent_client.cc attachment.cc exec_request.cc exec_view.cc frames.cc shell_view.cc
+  USES berth_link berth_protocol)
+
+berth_library(agent
+  SOURCES account.cc agent.cc launch.cc line_view.cc log_storage.cc machine_report.cc process_tree.cc reaper.cc
+          session.cc session_input.cc session_output.cc session_stream.cc session_table.cc spawn.cc
+  USES berth_attach)
+berth_program(berth-agent agent/main.cc berth_agent -static)
+
+berth_library(image
+  SOURCES host_image.cc
+  USES berth_base)
+
+berth_library(runtime
+  SOURCES container/cgroup.cc container/container_runtime.cc container/helper.cc container/id_map.cc
+          container/machine.cc container/oci.cc container/records.cc container/seccomp_policy.cc container/starter.cc
+          container/store.cc container/user_namespace.cc
+  USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})

@@ -1,0 +1,130 @@
+#include "agent/agent.h"
+
+#include <array>
+
+#include "agent/line_view.h"
+#include "agent/machine_report.h"
+#include "agent/session_stream.h"
+#include "attach/views.h"
+#include "net/bearer.h"
+#include "session/key.h"
+
+namespace berth {
+namespace {
+
+using namespace std::chrono_literals;
+
+Task<> report_as_text(Exchange& exchange, int status, const std::string& message) {
+  return exchange.reply(status, text_type, message + "\n");
+}
+
+Task<> serve_own_session(SessionTable& sessions, std::string key, Connection connection) {
+  co_await serve_session(sessions, std::move(key), connection);
+}
+
+}  // namespace
+
+Agent::Agent(Loop& loop, LaunchSettings settings, std::string token)
+    : loop_(loop),
+      stop_signals_(loop, std::array{SIGTERM, SIGINT}),
+      reaper_(loop),
+      context_{loop, reaper_, std::move(settings)},
+      sessions_(context_),
+      server_(report_as_text),
+      token_(std::move(token)) {
+  add_routes();
+}
+
+void Agent::add_routes() {
+  // A command can put anything in the place of these files, so a worker reads them.
+  const auto report = [this](std::string_view path, std::function<std::string()> make) {
+    server_.route("GET", path, [this, make = std::move(make)](Exchange& exchange) -> Task<> {
+      co_await exchange.reply_json(co_await loop_.offload(make));
+    });
+  };
+  report("/health", [this] { return to_json(read_health(since(started_))); });
+  report("/readiness", [] { return to_json(read_readiness()); });
+  report("/stats", [this] {
+    Stats stats = read_stats();
+    if (context_.settings.is_init) stats.uptime_sec = std::chrono::duration<double>(since(started_)).count();
+    return to_json(stats);
+  });
+
+  server_.route("POST", "/exec", [this](Exchange& exchange) { return serve_exec(exchange, dial_self()); });
+  server_.route("GET", "/shell", [this](Exchange& exchange) { return serve_shell(loop_, exchange, dial_self()); });
+  server_.route("GET", "/sessions",
+                [this](Exchange& exchange) { return exchange.reply_json(to_json(sessions_.list())); });
+  server_.route("GET", "/sessions/*", [this](Exchange& exchange) { return upgrade_to_session(exchange); });
+  server_.route("POST", "/sessions/*/stop", [this](Exchange& exchange) {
+    sessions_.get(exchange.path()[1])->request_stop(StopCause::requested);
+    return exchange.reply_json("{}", 202);
+  });
+}
+
+Task<> Agent::upgrade_to_session(Exchange& exchange) {
+  const std::string& key = exchange.path()[1];
+  if (!is_session_key(key)) fail(Fault::invalid, "a session's key is 20 hex digits in lower case");
+  if (!exchange.asks_for_upgrade(session_protocol)) {
+    return exchange.reply(426, text_type, "this route needs an upgrade\n",
+                          {{"Upgrade", std::string(session_protocol)}});
+  }
+  return serve_session(sessions_, key, exchange.upgrade(session_protocol));
+}
+
+// The views speak the session protocol here just as they do in the daemon, so each is written once.
+SessionDialer Agent::dial_self() {
+  return [this](std::string key, std::string opening) -> Task<std::unique_ptr<Connection>> {
+    auto [ours, theirs] = make_socket_pair();
+    loop_.spawn(serve_own_session(sessions_, std::move(key), Connection(loop_, std::move(theirs))));
+    auto connection = std::make_unique<Connection>(loop_, std::move(ours));
+    co_await connection->write(opening);
+    co_return connection;
+  };
+}
+
+Task<> Agent::serve_http(Connection& connection, Listener::Guard guard) {
+  const bool stranger = guard == Listener::Guard::owner && !peer_is_owner(connection);
+  return server_.serve(connection, [this, guard, stranger](Exchange& exchange) {
+    if (stranger) fail(Fault::forbidden, "only the agent's own user may use this socket");
+    if (guard != Listener::Guard::token) return;
+    // Without a token, nothing else keeps a web page from reaching a port on loopback.
+    token_.empty() ? refuse_web_pages(exchange.head()) : require_bearer(exchange.head(), token_);
+  });
+}
+
+std::string Agent::listen(std::string_view address) {
+  Listener& listener = listeners_.emplace_back(loop_, address);
+  loop_.spawn(listener.serve([this, &listener](Connection& peer) { return serve_http(peer, listener.guard()); }));
+  return listener.address();
+}
+
+std::string Agent::listen_for_lines(std::string_view address) {
+  if (Listener::guard_of(address) != Listener::Guard::owner) fail(Fault::invalid, "--line-listen takes unix:PATH");
+  Listener& listener = listeners_.emplace_back(loop_, address);
+  loop_.spawn(listener.serve([this](Connection& peer) -> Task<> {
+    if (peer_is_owner(peer)) co_await serve_lines(peer, dial_self());
+  }));
+  return listener.address();
+}
+
+Task<> Agent::run() {
+  loop_.spawn(reaper_.run());
+  const auto end_with_sole_session = [](Agent& agent) -> Task<> {
+    co_await agent.sessions_.wait_until_done_with(agent.context_.settings.guest.sole_session);
+    agent.stop_signals_.close();
+  };
+  if (!context_.settings.guest.sole_session.empty()) loop_.spawn(end_with_sole_session(*this));
+  if (co_await stop_signals_.next()) co_await shut_down();
+  listeners_.clear();
+}
+
+Task<> Agent::shut_down() {
+  const Time deadline = after(Session::grace + 1s);
+  co_await sessions_.stop_all(deadline);
+  if (!context_.settings.is_init) co_return;
+  // Background jobs get their warning too, before the kernel ends them along with us.
+  ::kill(-1, SIGTERM);
+  co_await reaper_.wait_until_childless(deadline);
+}
+
+}  // namespace berth

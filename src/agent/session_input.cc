@@ -1,0 +1,51 @@
+#include "agent/session_input.h"
+
+#include "base/error.h"
+
+namespace berth {
+
+void SessionInput::add(std::string_view bytes) {
+  if (closed_ || record_.input.ended || bytes.empty()) return;
+  if (record_.input.bytes.size() + bytes.size() > input_window) {
+    fail(Fault::too_large, "at most {} bytes of input may wait for the command", input_window);
+  }
+  record_.input.bytes += bytes;
+  mid_line_ = !bytes.ends_with('\n') && !bytes.ends_with('\r');
+  arrived_.notify_all();
+}
+
+void SessionInput::end() {
+  if (closed_ || std::exchange(record_.input.ended, true)) return;
+  // A terminal cannot be half closed. Ctrl-D means the end only at the start of a line.
+  if (record_.command.terminal) record_.input.bytes += mid_line_ ? "\x04\x04" : "\x04";
+  arrived_.notify_all();
+}
+
+Task<> SessionInput::feed(Descriptor target) {
+  Descriptor& stream = target_.emplace(std::move(target));
+  std::string& waiting = record_.input.bytes;
+  while (!closed_) {
+    if (waiting.empty()) {
+      if (record_.input.ended && !record_.command.terminal) break;
+      co_await arrived_.wait();
+    } else if (const ssize_t written = ::write(stream.get(), waiting.data(), waiting.size()); written > 0) {
+      waiting.erase(0, written);
+      changed_.notify_all();
+    } else if (errno != EAGAIN || !co_await stream.writable()) {
+      break;
+    }
+  }
+  close();
+}
+
+void SessionInput::close() {
+  closed_ = true;
+  if (target_) target_->close();
+  std::string().swap(record_.input.bytes);
+  arrived_.notify_all();
+  changed_.notify_all();
+}
+
+int SessionInput::terminal() const { return record_.command.terminal && target_ ? target_->get() : -1; }
+
+}  // namespace berth

@@ -1,0 +1,117 @@
+#include "agent/session_output.h"
+
+#include <fcntl.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/log.h"
+
+namespace berth {
+namespace {
+
+// How long the streams may stay open after the command has ended, so that `cmd > >(tee)` loses nothing.
+constexpr Duration linger = std::chrono::milliseconds(100);
+
+// No pipe or terminal holds more, unless root made it larger. Whatever comes after that was written later.
+constexpr size_t most_left_behind = size_t{1} << 20;
+
+// A command that fills its pipe gets a larger one, and so fewer switches between it and the agent.
+constexpr ssize_t default_pipe_size = 64 << 10;
+constexpr int bulk_pipe_size = 1 << 20;
+
+constexpr size_t smallest_read = 4096;
+
+}  // namespace
+
+bool SessionOutput::paced() const { return !record_.command.detached && record_.stop.cause != StopCause::abandoned; }
+
+size_t SessionOutput::window() const { return record_.command.terminal ? terminal_output_window : output_window; }
+
+OutputLog SessionOutput::log() { return {storage_ ? storage_->bytes() : std::span<char>(), record_.log}; }
+
+size_t SessionOutput::memory_held() const { return storage_ ? std::min<size_t>(record_.log.end, capacity_) : 0; }
+
+void SessionOutput::drop() {
+  record_.log.begin = record_.log.end;
+  storage_.reset();
+}
+
+size_t SessionOutput::room() const {
+  if (!paced()) return largest_chunk;
+  const size_t used = record_.log.end + FrameHeader::size - record_.controller.acknowledged;
+  return std::min(largest_chunk, window() - std::min(used, window()));
+}
+
+void SessionOutput::append(FrameType type, std::string_view payload) {
+  // A flood of resizes must not push out output that the controller has yet to see.
+  const size_t unread = record_.log.end - record_.controller.acknowledged;
+  if (paced() && unread + FrameHeader::size + payload.size() > capacity_) return;
+  if (!storage_) storage_.emplace(capacity_);
+  log().append(type, payload);
+  changed_.notify_all();
+}
+
+void SessionOutput::acknowledge(Position position) {
+  record_.controller.acknowledged = std::clamp(position, record_.controller.acknowledged, record_.log.end);
+  room_freed_.notify_all();
+}
+
+ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
+  if (!storage_) {
+    // Many commands print nothing, and never need a log.
+    std::array<char, smallest_read> first;
+    const ssize_t size = ::read(source, first.data(), first.size());
+    if (size > 0) append(type, {first.data(), static_cast<size_t>(size)});
+    return size;
+  }
+  const std::span<char> space = log().prepare(most);
+  const ssize_t size = ::read(source, space.data(), space.size());
+  if (size > 0) {
+    log().commit(type, size);
+    changed_.notify_all();
+  }
+  return size;
+}
+
+Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
+  bool enlarged = false;
+  for (size_t read_since_last_call = 0; read_since_last_call < most_left_behind;) {
+    if (!last_call_) co_await source.readable();
+    while (room() < smallest_read) co_await room_freed_.wait();
+    const ssize_t size = read_into_log(type, source.get(), room());
+    if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) break;
+    if (last_call_) read_since_last_call += size;
+    if (size >= default_pipe_size && !std::exchange(enlarged, true))
+      ::fcntl(source.get(), F_SETPIPE_SZ, bulk_pipe_size);
+  }
+}
+
+Task<> SessionOutput::pump(FrameType type, Descriptor source) {
+  const auto listed = sources_.insert(sources_.end(), &source);
+  try {
+    co_await log_from(type, source);
+  } catch (const std::exception& error) {
+    // With nowhere to put its output, the command had better meet a broken pipe than seem to succeed.
+    log::error("cannot log a command's output", {{"error", error.what()}});
+    source.close();
+  }
+  sources_.erase(listed);
+  --logging_;
+  pump_done_.notify_all();
+  if (!last_call_) co_return;
+
+  // A background job may write on, and must neither block nor meet a broken pipe.
+  std::string discarded(default_pipe_size, '\0');
+  while (co_await source.read_some(discarded) != 0) continue;
+}
+
+Task<> SessionOutput::complete() {
+  const Time deadline = after(linger);
+  while (logging_ > 0 && co_await pump_done_.wait(deadline)) continue;
+  last_call_ = true;
+  for (Descriptor* source : sources_) source->interrupt_read();
+  while (logging_ > 0) co_await pump_done_.wait();
+}
+
+}  // namespace berth

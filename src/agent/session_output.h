@@ -1,0 +1,59 @@
+#pragma once
+
+#include <list>
+#include <optional>
+#include <string>
+
+#include "agent/log_storage.h"
+#include "async/descriptor.h"
+#include "async/notifier.h"
+#include "session/record.h"
+
+namespace berth {
+
+// Moves what a command prints into its log, at the controller's pace if it has one to keep to.
+class SessionOutput {
+ public:
+  // `changed` is notified when the log grows.
+  SessionOutput(SessionRecord& record, Notifier& changed, size_t capacity)
+      : record_(record), changed_(changed), capacity_(capacity) {}
+
+  // Runs until every writer has closed the stream, which a background job may do long after the log is complete.
+  Task<> pump(FrameType type, Descriptor source);
+  void expect_pumps(int count) { logging_ = count; }
+
+  // Once the command has ended: returns when the log holds all that it printed.
+  Task<> complete();
+
+  void append(FrameType type, std::string_view payload);
+  void acknowledge(Position position);
+
+  // Call it when `paced` may have changed.
+  void reconsider() { room_freed_.notify_all(); }
+
+  // While paced, nothing that the controller has not acknowledged is overwritten.
+  [[nodiscard]] bool paced() const;
+  [[nodiscard]] size_t window() const;
+  [[nodiscard]] OutputLog log();
+  [[nodiscard]] size_t memory_held() const;
+
+  // Frees the log's memory; readers then meet a gap.
+  void drop();
+
+ private:
+  Task<> log_from(FrameType type, Descriptor& source);
+  ssize_t read_into_log(FrameType type, int source, size_t most);
+  [[nodiscard]] size_t room() const;
+
+  SessionRecord& record_;
+  Notifier& changed_;
+  size_t capacity_;
+  std::optional<LogStorage> storage_;
+  std::list<Descriptor*> sources_;
+  int logging_ = 0;
+  bool last_call_ = false;
+  Notifier room_freed_;
+  Notifier pump_done_;
+};
+
+}  // namespace berth

@@ -1,0 +1,157 @@
+#include "agent/session_stream.h"
+
+#include "async/together.h"
+#include "attach/frames.h"
+
+namespace berth {
+namespace {
+
+// A reader is a position in the log, and if it is the controller, a number in the order of input frames.
+class SessionStream {
+ public:
+  SessionStream(SessionTable& sessions, Connection& connection) : sessions_(sessions), connection_(connection) {
+    sessions_.stream_opened();
+  }
+  SessionStream(const SessionStream&) = delete;
+  ~SessionStream() {
+    if (controls_) session_->leave_control();
+    sessions_.stream_closed();
+  }
+
+  Task<> serve(const std::string& key) {
+    open(key, from_json<OpenRequest>((co_await read_opening(connection_)).payload));
+    while (record().pid == 0 && !record().outcome) co_await session_->changed().wait();
+    if (record().pid != 0) greet();
+    co_await together(receive(), send(), [this] { end(); });
+  }
+
+ private:
+  [[nodiscard]] const SessionRecord& record() const { return session_->record(); }
+
+  void open(const std::string& key, OpenRequest request) {
+    session_ = sessions_.open(key, request);
+    position_ = request.position;
+    const LogBounds bounds = record().log;
+    if (position_ > bounds.begin && session_->output().log().last_boundary(bounds.begin, position_) != position_) {
+      fail(Fault::invalid, "no frame of the log begins at {}", position_);
+    }
+    if (request.controller.empty()) return;
+    session_->take_control(request.controller, [this] {
+      controls_ = false;
+      connection_.close();
+      end();
+    });
+    controls_ = true;
+    next_input_ = request.input_position;
+    told_.frames_taken = next_input_;
+    told_.bytes_waiting = position_ > 0 || next_input_ > 0 ? UINT64_MAX : 0;
+    session_->output().acknowledge(position_);
+  }
+
+  void greet() {
+    const Attached attached{.pid = record().pid,
+                            .started_at = record().created_at,
+                            .window = session_->output().window(),
+                            .log_end = record().log.end,
+                            .running = !record().outcome};
+    connection_.defer(encode_frame(FrameType::attached, to_json(attached)));
+  }
+
+  void end() {
+    open_ = false;
+    connection_.interrupt_reading();
+    session_->changed().notify_all();
+    // A sender that waits for a peer that is gone, or that misbehaved and does not read, would wait for good.
+    if (sending_) connection_.close();
+  }
+
+  Task<> receive() {
+    while (open_) {
+      const auto frame = co_await read_frame(connection_);
+      if (!frame || !open_) break;
+      if (!controls_) fail(Fault::forbidden, "an observer sends nothing");
+      if (is_input(frame->type)) {
+        session_->take_input(next_input_++, frame->type, frame->payload);
+        session_->changed().notify_all();
+      } else if (frame->type == FrameType::output_ack) {
+        session_->output().acknowledge(decode_number(frame->payload));
+      } else if (frame->type == FrameType::release) {
+        co_return sessions_.release(record().key);
+      } else {
+        fail(Fault::invalid, "unknown frame {}", static_cast<int>(frame->type));
+      }
+    }
+  }
+
+  Task<> send() {
+    for (bool unsent = true, ended = false; open_;) {
+      if (defer_input_ack()) unsent = true;
+      if (defer_gap()) unsent = true;
+      std::string copy;
+      const std::string_view frames = next_frames(copy);
+      if (frames.empty() && record().outcome && !std::exchange(ended, true)) {
+        connection_.defer(encode_frame(FrameType::ended, to_json(*record().outcome)));
+        unsent = true;
+      }
+      if (!std::exchange(unsent, false) && frames.empty()) {
+        co_await session_->changed().wait();
+        continue;
+      }
+      sending_ = true;
+      const bool written = co_await connection_.write(frames);
+      sending_ = false;
+      if (!written) break;
+    }
+  }
+
+  bool defer_input_ack() {
+    const InputAck now{next_input_, record().input.bytes.size()};
+    if (!controls_ || std::exchange(told_, now) == now) return false;
+    connection_.defer(encode_frame(FrameType::input_ack, encode_input_ack(now)));
+    return true;
+  }
+
+  bool defer_gap() {
+    if (position_ >= record().log.begin) return false;
+    position_ = record().log.begin;
+    connection_.defer(encode_frame(FrameType::gap, encode_number(position_)));
+    return true;
+  }
+
+  // Whole frames. They are sent straight from the log if nothing can overwrite them meanwhile, else from `copy`.
+  std::string_view next_frames(std::string& copy) {
+    if (position_ == record().log.end) return {};
+    const OutputLog log = session_->output().log();
+    const Position from = position_;
+    position_ = log.last_boundary(from, from + FrameHeader::size + largest_chunk);
+    const std::string_view direct = log.view(from, position_);
+    if (controls_ && session_->output().paced() && direct.size() == position_ - from) return direct;
+    return copy = log.copy(from, position_);
+  }
+
+  SessionTable& sessions_;
+  Connection& connection_;
+  std::shared_ptr<Session> session_;
+  Position position_ = 0;
+  std::uint64_t next_input_ = 0;
+  InputAck told_;
+  bool controls_ = false;
+  bool open_ = true;
+  bool sending_ = false;
+};
+
+}  // namespace
+
+Task<> serve_session(SessionTable& sessions, std::string key, Connection& connection) {
+  Refusal refusal;
+  try {
+    SessionStream stream(sessions, connection);
+    co_await stream.serve(key);
+    co_return connection.close();
+  } catch (const std::exception& error) {
+    refusal = {fault_of(error), error.what()};
+  }
+  co_await refuse(connection, refusal.fault, refusal.error);
+}
+
+}  // namespace berth

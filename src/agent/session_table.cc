@@ -1,0 +1,114 @@
+#include "agent/session_table.h"
+
+#include <algorithm>
+
+namespace berth {
+
+std::shared_ptr<Session> SessionTable::open(const std::string& key, OpenRequest& request) {
+  if (!request.start || sessions_.contains(key)) return get(key);
+  validate(*request.start);
+  if (request.age_ms > since(complete_since_).count()) {
+    fail(Fault::conflict, "the command may have run already, before the sandbox restarted; it was not run again");
+  }
+  if (stopping_) fail(Fault::conflict, "the sandbox is stopping");
+  if (running_ >= most_running) fail(Fault::unavailable, "at most {} commands can run at once", most_running);
+
+  auto session = std::make_shared<Session>(context_, key, std::move(*request.start));
+  sessions_[key] = session;
+  ++running_;
+  sole_session_started_ |= key == context_.settings.guest.sole_session;
+  context_.loop.spawn(run(session));
+  return session;
+}
+
+std::shared_ptr<Session> SessionTable::get(const std::string& key) const {
+  const auto found = sessions_.find(key);
+  if (found == sessions_.end()) fail(Fault::not_found, "no such session; the sandbox may have restarted since");
+  return found->second;
+}
+
+std::vector<SessionInfo> SessionTable::list() const {
+  std::vector<SessionInfo> infos;
+  for (const auto& [key, session] : sessions_) {
+    const SessionRecord& record = session->record();
+    infos.push_back({.key = key,
+                     .argv = record.command.argv,
+                     .terminal = record.command.terminal.has_value(),
+                     .detached = record.command.detached,
+                     .pid = record.pid,
+                     .started_at = record.created_at,
+                     .outcome = record.outcome});
+    // A few long command lines must not make the list too large to fetch.
+    constexpr size_t most_shown = 1024;
+    size_t room = most_shown;
+    std::erase_if(infos.back().argv, [&](std::string& argument) {
+      if (room == 0) return true;
+      argument.resize(std::min(argument.size(), room));
+      room -= std::min(room, argument.size() + 1);
+      return false;
+    });
+  }
+  std::ranges::sort(infos, {}, &SessionInfo::started_at);
+  return infos;
+}
+
+void SessionTable::release(const std::string& key) {
+  const auto found = sessions_.find(key);
+  if (found == sessions_.end() || !found->second->record().outcome || found->second->record().command.detached) return;
+  std::erase(ended_, found->second);
+  sessions_.erase(found);
+}
+
+void SessionTable::stream_closed() {
+  --streams_;
+  changed_.notify_all();
+}
+
+Task<> SessionTable::run(std::shared_ptr<Session> session) {
+  co_await session->run();
+  --running_;
+  ended_.push_back(std::move(session));
+  trim();
+  changed_.notify_all();
+}
+
+void SessionTable::trim() {
+  const size_t budget = std::min<size_t>(most_ended_log_bytes, context_.settings.guest.memory_bytes / 8);
+  size_t held = 0;
+  for (const auto& session : ended_) held += session->output().memory_held();
+  size_t count = ended_.size();
+  std::erase_if(ended_, [&](const std::shared_ptr<Session>& session) {
+    // A controller that is here, or may yet come back, is owed every byte.
+    if (!session->record().command.detached && Clock::now() < session->abandoned_at()) return false;
+    if (held > budget) {
+      held -= session->output().memory_held();
+      session->output().drop();
+    }
+    if (count <= most_ended) return false;
+    --count;
+    complete_since_ = std::max(complete_since_, after(Duration(session->record().created_at - unix_ms() + 2)));
+    sessions_.erase(session->record().key);
+    return true;
+  });
+}
+
+Task<> SessionTable::wait_until_done_with(std::string key) {
+  const Time start_by = after(Duration(context_.settings.guest.abandon_after_ms));
+  while (!sole_session_started_) {
+    if (!co_await changed_.wait(start_by) && !sole_session_started_) co_return;
+  }
+  while (sessions_.contains(key)) {
+    const auto session = get(key);
+    const bool over = session->record().outcome.has_value();
+    if (over && (session->record().command.detached ? streams_ == 0 : Clock::now() >= session->abandoned_at())) break;
+    co_await changed_.wait(over ? session->abandoned_at() : never);
+  }
+}
+
+Task<> SessionTable::stop_all(Time deadline) {
+  stopping_ = true;
+  for (const auto& [key, session] : sessions_) session->request_stop(StopCause::shutdown);
+  while ((running_ > 0 || streams_ > 0) && co_await changed_.wait(deadline)) continue;
+}
+
+}  // namespace berth

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <csignal>
+#include <optional>
+#include <span>
+
+#include "async/descriptor.h"
+
+namespace berth {
+
+// While this lives, the given signals are read from it instead of acting on the process.
+class Signals {
+ public:
+  Signals(Loop& loop, std::span<const int> signals);
+  ~Signals();
+
+  // Nothing once closed, or at the deadline.
+  Task<std::optional<int>> next(Time deadline = never);
+  void close() { queue_.close(); }
+
+ private:
+  sigset_t newly_blocked_{};
+  Descriptor queue_;
+};
+
+// Makes a write to a closed peer an error in this thread, where it would have ended the process.
+void block_broken_pipe_signal();
+
+}  // namespace berth

@@ -1,0 +1,32 @@
+#include "async/together.h"
+
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/this_coro.hpp>
+
+#include "async/notifier.h"
+
+namespace berth {
+
+Task<> together(Task<> first, Task<> second, std::function<void()> end_other) {
+  int running = 2;
+  std::exception_ptr failure;
+  Notifier all_ended;
+  const auto on_end = [&](const std::exception_ptr& error) {
+    if (!failure) failure = error;
+    if (--running == 1) end_other();
+    all_ended.notify_all();
+  };
+
+  boost::asio::co_spawn(co_await boost::asio::this_coro::executor, std::move(second), on_end);
+  std::exception_ptr error;
+  try {
+    co_await std::move(first);
+  } catch (...) {
+    error = std::current_exception();
+  }
+  on_end(error);
+  while (running > 0) co_await all_ended.wait();
+  if (failure) std::rethrow_exception(failure);
+}
+
+}  // namespace berth

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "attach/attachment.h"
+#include "link/link.h"
+#include "net/http_client.h"
+
+namespace berth {
+
+// One request to an agent on a stream of its own. Gives the body, and fails unless the status is 2xx.
+Task<std::string> ask_agent(Link& link, HttpRequest request);
+
+// What a SessionDialer does, straight to an agent.
+Task<std::unique_ptr<Connection>> dial_session(Link& link, std::string key, std::string opening);
+
+}  // namespace berth

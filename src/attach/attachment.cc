@@ -1,0 +1,184 @@
+#include "attach/attachment.h"
+
+#include <algorithm>
+
+#include "async/together.h"
+#include "base/ids.h"
+#include "base/text.h"
+#include "session/key.h"
+
+namespace berth {
+
+using namespace std::chrono_literals;
+
+Attachment::Plan Attachment::starting(Command command) {
+  const bool attached = !command.detached;
+  return {.key = make_session_key(), .start = std::move(command), .control = attached, .follow = attached};
+}
+
+Attachment::Attachment(SessionDialer dial, Plan plan)
+    : dial_(std::move(dial)), plan_(std::move(plan)), controller_(plan_.control ? random_hex(16) : "") {}
+
+Task<std::optional<Outcome>> Attachment::run(OutputSink& sink) {
+  std::exception_ptr failure;
+  try {
+    co_await keep_attached(sink);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  leave();
+  if (failure) std::rethrow_exception(failure);
+  co_return outcome_;
+}
+
+Task<std::optional<Outcome>> Attachment::run(OutputSink& sink, Task<> feed, std::function<void()> end_feed) {
+  const auto follow = [&]() -> Task<> { co_await run(sink); };
+  const auto feed_then_wait = [&]() -> Task<> {
+    if (!over_) co_await std::move(feed);
+    while (!over_) co_await changed_.wait();
+  };
+  // The feed can only end first by failing, and a command must not go on with half of its input.
+  co_await together(follow(), feed_then_wait(), [&] { over_ ? end_feed() : stop(); });
+  co_return outcome_;
+}
+
+Task<bool> Attachment::send_input(std::string_view bytes) {
+  while (!bytes.empty() && !over_) {
+    const size_t size = std::min({bytes.size(), largest_chunk, input_.room()});
+    if (size == 0) {
+      co_await changed_.wait();
+    } else {
+      queue(FrameType::input, bytes.substr(0, size));
+      bytes.remove_prefix(size);
+    }
+  }
+  co_return !over_;
+}
+
+void Attachment::stop() {
+  if (!std::exchange(stop_sent_, true)) queue(FrameType::stop);
+}
+
+void Attachment::leave() {
+  over_ = true;
+  if (connection_) connection_->close();
+  changed_.notify_all();
+}
+
+void Attachment::queue(FrameType type, std::string_view payload) {
+  // Stdin stops at its own window. This bounds the small frames, should they pile up with nobody to take them.
+  constexpr std::uint64_t most_frames_kept = 1 << 20;
+  if (over_ || input_.frames_added() - input_.frames_taken() > most_frames_kept) return;
+  input_.add(type, payload);
+  changed_.notify_all();
+}
+
+std::string Attachment::opening() {
+  acknowledged_ = position_;
+  const OpenRequest request{.start = attached_ ? std::nullopt : plan_.start,
+                            .age_ms = first_sent_ ? since(*first_sent_).count() + 1 : 0,
+                            .position = position_,
+                            .controller = controller_,
+                            .input_position = input_.rewind()};
+  return encode_frame(FrameType::open, to_json(request));
+}
+
+Task<> Attachment::keep_attached(OutputSink& sink) {
+  while (!over_) {
+    if (co_await dial() && !over_) {
+      connected_ = true;
+      co_await together(receive(sink), send(), [this] {
+        connected_ = false;
+        connection_->close();
+        changed_.notify_all();
+      });
+    }
+    if (over_) break;
+    if (!lost_at_) lost_at_ = Clock::now();
+    if (since(*lost_at_) > plan_.patience) {
+      fail(Fault::disconnected, "the connection to the command was lost for {}", format_duration(plan_.patience));
+    }
+    const Time next_try = after(std::clamp<Duration>(since(*lost_at_) / 4, 5ms, 1s));
+    while (!over_ && co_await changed_.wait(next_try)) continue;
+  }
+}
+
+Task<bool> Attachment::dial() {
+  const Time now = Clock::now();
+  try {
+    connection_ = co_await dial_(plan_.key, opening());
+    first_sent_ = first_sent_.value_or(now);
+    co_return true;
+  } catch (const Error& error) {
+    // While nothing can have started, the caller is better served by the reason than by a wait.
+    const bool may_have_arrived = error.fault() == Fault::disconnected;
+    if (!may_have_arrived && !(error.fault() == Fault::unavailable && first_sent_)) throw;
+    first_sent_ = first_sent_.value_or(now);
+    co_return false;
+  }
+}
+
+Task<> Attachment::receive(OutputSink& sink) {
+  while (const auto frame = co_await read_frame(*connection_)) {
+    if (is_logged(frame->type)) {
+      if (frame->type == FrameType::out || frame->type == FrameType::err) {
+        co_await sink.on_output(frame->type, frame->payload);
+      }
+      position_ += frame->whole.size();
+      if (ack_due()) changed_.notify_all();
+    } else if (frame->type == FrameType::attached) {
+      co_await on_attached(sink, from_json<Attached>(frame->payload));
+    } else if (frame->type == FrameType::input_ack) {
+      input_.acknowledge(decode_input_ack(frame->payload));
+      changed_.notify_all();
+    } else if (frame->type == FrameType::gap) {
+      const Position from = std::exchange(position_, decode_number(frame->payload));
+      sink.on_gap(position_ - from);
+    } else if (frame->type == FrameType::refused) {
+      const auto refusal = from_json<Refusal>(frame->payload);
+      throw Error(refusal.fault, printable(refusal.error));
+    } else if (frame->type == FrameType::ended) {
+      outcome_ = from_json<Outcome>(frame->payload);
+      outcome_->error = printable(outcome_->error);
+      over_ = true;
+      changed_.notify_all();
+      // The sender has the last word, and closes the connection.
+      const Time deadline = after(1s);
+      while (connected_ && co_await changed_.wait(deadline)) continue;
+    }
+    if (!plan_.follow && attached_ && attached_->running && position_ >= attached_->log_end) over_ = true;
+    if (over_) break;
+  }
+}
+
+Task<> Attachment::on_attached(OutputSink& sink, Attached attached) {
+  lost_at_.reset();
+  if (attached_) co_return;
+  attached_ = attached;
+  co_await sink.on_started(attached);
+}
+
+bool Attachment::ack_due() const {
+  return plan_.control && attached_ && position_ - acknowledged_ > attached_->window / 4;
+}
+
+Task<> Attachment::send() {
+  while (connected_) {
+    if (outcome_) {
+      if (plan_.control) co_await connection_->write(encode_frame(FrameType::release));
+      co_return;
+    }
+    if (ack_due()) {
+      acknowledged_ = position_;
+      connection_->defer(encode_frame(FrameType::output_ack, encode_number(position_)));
+    } else if (!input_.has_unsent()) {
+      co_await changed_.wait();
+      continue;
+    }
+    if (co_await connection_->write(input_.take_unsent())) continue;
+    // What the agent sent before it went may hold the outcome, so the receiver reads on to the end.
+    while (connected_ && !outcome_) co_await changed_.wait();
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,100 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "async/notifier.h"
+#include "attach/frames.h"
+#include "protocol/session_messages.h"
+#include "session/input_ledger.h"
+
+namespace berth {
+
+// Opens a session-protocol stream to the session with that key, having sent `opening` on it. It fails with
+// Fault::unavailable if nothing was sent, and with Fault::disconnected if something may have arrived.
+using SessionDialer = std::function<Task<std::unique_ptr<Connection>>(std::string key, std::string opening)>;
+
+// Receives a session's output. The command waits while a call is under way, unless it is detached.
+class OutputSink {
+ public:
+  virtual ~OutputSink() = default;
+  virtual Task<> on_started(const Attached&) { co_return; }
+  virtual Task<> on_output(FrameType stream, std::string_view bytes) = 0;
+
+  // The log no longer holds this many of its bytes. That never happens to the controller of an attached command.
+  virtual void on_gap(std::uint64_t) {}
+};
+
+// The client's side of one session. It dials again whenever the stream breaks, and neither output nor input is then
+// lost or repeated. Every interface that runs a command is a view on this.
+class Attachment {
+ public:
+  struct Plan {
+    std::string key;
+    std::optional<Command> start;
+    bool control = true;
+    bool follow = true;                           // Otherwise it leaves once it has what the log holds.
+    Duration patience = std::chrono::minutes(5);  // How long it goes on dialling.
+  };
+
+  // A plan to start the command under a new key, and to follow it unless it is detached.
+  static Plan starting(Command command);
+
+  Attachment(SessionDialer dial, Plan plan);
+
+  // The outcome, or nothing if it left before the command ended. Fails if the session cannot be reached.
+  Task<std::optional<Outcome>> run(OutputSink& sink);
+
+  // Runs `feed` beside it, and calls `end_feed` to end that when the command is over. `feed` may return earlier.
+  Task<std::optional<Outcome>> run(OutputSink& sink, Task<> feed, std::function<void()> end_feed);
+
+  // Waits while the command is behind in reading. False once `run` is over.
+  Task<bool> send_input(std::string_view bytes);
+
+  void end_input() { queue(FrameType::input_end); }
+  void signal(int number) { queue(FrameType::signal, encode_number(number)); }
+  void resize(TerminalSize size) { queue(FrameType::resize, encode_size(size)); }
+
+  // SIGTERM, a grace, then SIGKILL, for the whole tree.
+  void stop();
+
+  // Makes `run` return, and leaves the command as it is.
+  void leave();
+
+  [[nodiscard]] const std::string& key() const { return plan_.key; }
+  [[nodiscard]] bool over() const { return over_; }
+
+  // A mark for all input so far, and whether the agent has taken all up to one.
+  [[nodiscard]] std::uint64_t input_mark() const { return input_.frames_added(); }
+  [[nodiscard]] bool has_taken(std::uint64_t mark) const { return input_.frames_taken() >= mark; }
+
+ private:
+  void queue(FrameType type, std::string_view payload = {});
+  std::string opening();
+  Task<> keep_attached(OutputSink& sink);
+  Task<bool> dial();
+  Task<> receive(OutputSink& sink);
+  Task<> on_attached(OutputSink& sink, Attached attached);
+  Task<> send();
+  [[nodiscard]] bool ack_due() const;
+
+  SessionDialer dial_;
+  Plan plan_;
+  std::string controller_;
+  std::unique_ptr<Connection> connection_;
+  bool connected_ = false;
+  std::optional<Time> first_sent_;
+  std::optional<Time> lost_at_;
+  std::optional<Attached> attached_;
+  std::optional<Outcome> outcome_;
+  Position position_ = 0;
+  Position acknowledged_ = 0;
+  InputLedger input_;
+  bool stop_sent_ = false;
+  bool over_ = false;
+  Notifier changed_;
+};
+
+}  // namespace berth

@@ -1,0 +1,71 @@
+#include <algorithm>
+
+#include "async/together.h"
+#include "attach/exec_request.h"
+#include "attach/views.h"
+#include "net/websocket.h"
+
+namespace berth {
+namespace {
+
+class ShellView final : public OutputSink {
+ public:
+  ShellView(WebSocket& socket, Attachment& attachment) : socket_(socket), attachment_(attachment) {}
+
+  Task<> on_output(FrameType, std::string_view bytes) override {
+    if (!co_await socket_.write({.data = bytes})) attachment_.stop();
+  }
+
+  Task<> show_output() {
+    std::string problem;
+    try {
+      const auto outcome = co_await attachment_.run(*this);
+      if (outcome) problem = outcome->error;
+    } catch (const Error& error) {
+      problem = error.what();
+    }
+    if (problem.empty()) co_return co_await socket_.close(WebSocket::CloseCode::normal, "shell exited");
+    co_await socket_.close(WebSocket::CloseCode::internal_error, problem);
+  }
+
+  Task<> take_input() {
+    while (const auto message = co_await socket_.read()) {
+      if (message->text) {
+        control(message->data);
+      } else {
+        co_await attachment_.send_input(message->data);
+      }
+    }
+  }
+
+ private:
+  void control(std::string_view text) {
+    ShellControl control;
+    try {
+      control = from_json<ShellControl>(text);
+    } catch (const Error&) {
+      return;  // The wire format has malformed frames ignored.
+    }
+    if (control.type != "resize" || control.cols <= 0 || control.rows <= 0) return;
+    const auto fit = [](int size) { return static_cast<std::uint16_t>(std::min<int>(size, TerminalSize::largest)); };
+    attachment_.resize({fit(control.cols), fit(control.rows)});
+  }
+
+  WebSocket& socket_;
+  Attachment& attachment_;
+};
+
+}  // namespace
+
+Task<> serve_shell(Loop& loop, Exchange& exchange, SessionDialer dial) {
+  Attachment attachment(std::move(dial), Attachment::starting(shell_command(exchange.query())));
+  const auto socket = co_await WebSocket::accept(loop, exchange);
+  if (!socket) co_return;
+  ShellView view(*socket, attachment);
+  co_await together(view.show_output(), view.take_input(), [&] {
+    attachment.stop();
+    exchange.connection().interrupt_reading();
+  });
+}
+
+}  // namespace berth

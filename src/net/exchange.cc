@@ -1,0 +1,74 @@
+#include "net/exchange.h"
+
+#include "base/text.h"
+
+namespace berth {
+
+Task<> Exchange::read_head() {
+  co_await reader_.read_head(after(request_patience));
+  const auto [path, query] = cut(head().target, '?');
+  for (const std::string_view segment : split(path, '/')) path_.push_back(percent_decode(segment));
+  query_ = Query(query);
+}
+
+Task<> Exchange::invite_body() {
+  if (body_done() || lower_case(head().field("expect")) != "100-continue") co_return;
+  co_await connection_.write(status_line(100) + "\r\n", after(reply_patience));
+}
+
+Task<std::string> Exchange::read_body(size_t limit) {
+  co_await invite_body();
+  co_return co_await reader_.read_body(limit, after(request_patience));
+}
+
+Task<> Exchange::wait_for_hangup() {
+  // What arrives meanwhile is the next request, and stays in the buffer.
+  while (connection_.buffered().size() <= HttpHead::largest) {
+    if (co_await connection_.fill() != Connection::Filled::more) break;
+  }
+}
+
+void Exchange::defer_head(int status, std::string_view type, const HttpFields& fields) {
+  answered_ = true;
+  announced_close_ = !can_reuse();
+  connection_.defer(fmt::format("{}Content-Type: {}\r\nX-Content-Type-Options: nosniff\r\n{}{}\r\n",
+                                status_line(status), type, format_fields(fields),
+                                announced_close_ ? "Connection: close\r\n" : ""));
+}
+
+Task<> Exchange::reply(int status, std::string_view type, std::string body, HttpFields fields) {
+  fields.emplace_back("Content-Length", std::to_string(body.size()));
+  defer_head(status, type, fields);
+  if (head().method == "HEAD") body.clear();
+  delivered_ = co_await connection_.write(body, after(reply_patience));
+}
+
+Task<bool> Exchange::stream_line(std::string json) {
+  const bool chunked = head().knows_chunks;
+  if (!answered_) defer_head(200, ndjson_type, chunked ? HttpFields{{"Transfer-Encoding", "chunked"}} : HttpFields{});
+  if (chunked) connection_.defer(fmt::format("{:x}\r\n", json.size() + 1));
+  json += chunked ? "\n\r\n" : "\n";
+  co_return co_await connection_.write(json);
+}
+
+Task<> Exchange::end_stream() {
+  if (!head().knows_chunks) co_return;
+  delivered_ = co_await connection_.write("0\r\n\r\n", after(reply_patience));
+}
+
+bool Exchange::asks_for_upgrade(std::string_view protocol) const {
+  return lower_case(head().field("upgrade")) == protocol && body_done();
+}
+
+Connection& Exchange::upgrade(std::string_view protocol, const HttpFields& fields) {
+  connection_.defer(
+      fmt::format("{}Connection: Upgrade\r\nUpgrade: {}\r\n{}\r\n", status_line(101), protocol, format_fields(fields)));
+  return take_over();
+}
+
+Connection& Exchange::take_over() {
+  answered_ = true;
+  return connection_;
+}
+
+}  // namespace berth

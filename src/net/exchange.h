@@ -1,0 +1,74 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "net/http_message.h"
+#include "net/url.h"
+
+namespace berth {
+
+inline constexpr std::string_view json_type = "application/json";
+inline constexpr std::string_view ndjson_type = "application/x-ndjson";
+inline constexpr std::string_view text_type = "text/plain; charset=utf-8";
+
+// One request, and the means to answer it in one of three ways: whole, as a stream, or by an upgrade.
+class Exchange {
+ public:
+  // How long a client has for its headers, and again for a body that is read whole.
+  static constexpr Duration request_patience = std::chrono::seconds(10);
+
+  // How long it has to take a whole reply. A stream goes at its pace.
+  static constexpr Duration reply_patience = std::chrono::seconds(60);
+
+  explicit Exchange(Connection& connection) : connection_(connection), reader_(connection, HttpReader::Kind::request) {}
+
+  Task<> read_head();
+  [[nodiscard]] const HttpHead& head() const { return reader_.head(); }
+  [[nodiscard]] bool head_done() const { return reader_.head_done(); }
+  [[nodiscard]] const std::vector<std::string>& path() const { return path_; }
+  [[nodiscard]] const Query& query() const { return query_; }
+  [[nodiscard]] Connection& connection() { return connection_; }
+
+  // Tells a client that waits for leave to send its body.
+  Task<> invite_body();
+  [[nodiscard]] bool body_done() const { return reader_.done(); }
+  Task<std::string> read_body(size_t limit);
+  Task<std::string_view> read_some() { return reader_.read_some(never); }
+
+  // After the body, returns when the client hangs up or the read is interrupted.
+  Task<> wait_for_hangup();
+
+  Task<> reply(int status, std::string_view type, std::string body, HttpFields fields = {});
+  Task<> reply_json(std::string json, int status = 200) { return reply(status, json_type, std::move(json += '\n')); }
+
+  // The first line begins a 200 reply of JSON lines. False once the client is gone.
+  Task<bool> stream_line(std::string json);
+  Task<> end_stream();
+
+  [[nodiscard]] bool asks_for_upgrade(std::string_view protocol) const;
+
+  // The 101 goes out with the first write.
+  Connection& upgrade(std::string_view protocol, const HttpFields& fields = {});
+
+  // For a protocol that writes its own 101.
+  Connection& take_over();
+
+  [[nodiscard]] bool answered() const { return answered_; }
+  [[nodiscard]] bool delivered() const { return delivered_; }
+  [[nodiscard]] bool reusable() const { return delivered_ && !announced_close_; }
+
+ private:
+  void defer_head(int status, std::string_view type, const HttpFields& fields);
+  [[nodiscard]] bool can_reuse() const { return head().keep_alive && head().knows_chunks && body_done(); }
+
+  Connection& connection_;
+  HttpReader reader_;
+  std::vector<std::string> path_;
+  Query query_;
+  bool answered_ = false;
+  bool announced_close_ = false;
+  bool delivered_ = false;
+};
+
+}  // namespace berth

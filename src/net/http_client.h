@@ -1,0 +1,27 @@
+#pragma once
+
+#include <string>
+
+#include "net/http_message.h"
+
+namespace berth {
+
+struct HttpRequest {
+  std::string method = "GET";
+  std::string target;
+  HttpFields fields;
+  std::string body;
+  std::string upgrade;  // A protocol to switch to. The body is then its first bytes, sent without waiting for the 101.
+};
+
+struct HttpReply {
+  static constexpr size_t largest_body = size_t{32} << 20;
+
+  HttpHead head;
+  std::string body;
+};
+
+// Fails with Fault::disconnected or Fault::timed_out if no whole reply comes, naming `peer`.
+Task<HttpReply> send_request(Connection& connection, const HttpRequest& request, std::string_view peer, Time deadline);
+
+}  // namespace berth

@@ -1,0 +1,51 @@
+#include "net/relay.h"
+
+#include <fcntl.h>
+
+#include "async/notifier.h"
+
+namespace berth {
+namespace {
+
+// Most commands print less than this, and are spared the cost of a pipe.
+constexpr size_t bulk_threshold = size_t{256} << 10;
+constexpr int pipe_size = 1 << 20;
+
+ssize_t move_pages(int from, int to, size_t most) {
+  return ::splice(from, nullptr, to, nullptr, most, SPLICE_F_NONBLOCK | SPLICE_F_MOVE);
+}
+
+Task<> splice_all(Descriptor& from, Descriptor& to) {
+  const Pipe pipe = make_pipe();
+  ::fcntl(pipe.write.get(), F_SETPIPE_SZ, pipe_size);
+  while (co_await from.readable()) {
+    ssize_t held = move_pages(from.get(), pipe.write.get(), pipe_size);
+    if (held == 0 || (held < 0 && errno != EAGAIN)) co_return;
+    while (held > 0) {
+      const ssize_t moved = move_pages(pipe.read.get(), to.get(), held);
+      if (moved > 0) {
+        held -= moved;
+      } else if (errno != EAGAIN || !co_await to.writable()) {
+        co_return;
+      }
+    }
+  }
+}
+
+}  // namespace
+
+Task<> relay(Connection& from, Connection& to) {
+  Descriptor* source = from.stream().socket();
+  Descriptor* target = to.stream().socket();
+  size_t total = 0;
+  do {
+    const std::string_view bytes = from.take(from.buffered().size());
+    total += bytes.size();
+    if (!co_await to.write(bytes)) co_return;
+    if (total > bulk_threshold && source != nullptr && target != nullptr) {
+      co_return co_await splice_all(*source, *target);
+    }
+  } while (co_await from.fill() == Connection::Filled::more);
+}
+
+}  // namespace berth

@@ -1,0 +1,30 @@
+#include "net/stream.h"
+
+#include <sys/socket.h>
+#include <sys/uio.h>
+
+#include <algorithm>
+#include <array>
+
+namespace berth {
+
+Task<bool> SocketStream::write(std::string_view first, std::string_view second, Time deadline) {
+  while (!first.empty() || !second.empty()) {
+    std::array pieces{iovec{const_cast<char*>(first.data()), first.size()},
+                      iovec{const_cast<char*>(second.data()), second.size()}};
+    const msghdr message{.msg_iov = pieces.data(), .msg_iovlen = pieces.size()};
+    const ssize_t written = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
+    if (written < 0) {
+      if (errno != EAGAIN || !co_await socket_.writable(deadline)) co_return false;
+      continue;
+    }
+    const size_t from_first = std::min<size_t>(written, first.size());
+    first.remove_prefix(from_first);
+    second.remove_prefix(written - from_first);
+  }
+  co_return true;
+}
+
+void SocketStream::end_writing() { ::shutdown(socket_.get(), SHUT_WR); }
+
+}  // namespace berth

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace berth {
+
+// For one segment of a path, or one name or value of a query.
+std::string percent_encode(std::string_view text);
+
+// Fails on a malformed escape.
+std::string percent_decode(std::string_view text);
+
+// A form-encoded query, in order.
+class Query {
+ public:
+  Query() = default;
+  explicit Query(std::string_view encoded);
+
+  // The first value of that name, or empty.
+  [[nodiscard]] std::string get(std::string_view name) const;
+  [[nodiscard]] std::vector<std::string> all(std::string_view name) const;
+  [[nodiscard]] bool is_true(std::string_view name) const;
+
+ private:
+  std::vector<std::pair<std::string, std::string>> pairs_;
+};
+
+}  // namespace berth

@@ -1,0 +1,64 @@
+#include "protocol/daemon_messages.h"
+
+#include "base/text.h"
+#include "protocol/codec.h"
+
+namespace berth {
+
+BOOST_DESCRIBE_ENUM(SandboxStatus, creating, running, paused, stopped, error)
+BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
+
+BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env, ttl,
+              sole_session, ends_with_caller)
+BERTH_MESSAGE(Instance, id, name, status, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime,
+              created_at, suspended_at, expires_at, tags, error, pid)
+BERTH_JSON(std::vector<Instance>)
+BERTH_MESSAGE(CreateEvent, phase, message, name, error, instance)
+BERTH_MESSAGE(ActionReply, message, name)
+BERTH_MESSAGE(ErrorReply, error)
+BERTH_MESSAGE(LogReply, log)
+BERTH_MESSAGE(ProbeReply, status, agent_count, reason)
+BERTH_MESSAGE(DaemonInfo, name, version, url, socket, pid, max_vms, max_cpus_total, max_memory_mb_total,
+              max_cpus_per_vm, max_memory_mb_per_vm)
+BERTH_MESSAGE(ShutdownReply, sandboxes_running)
+BERTH_MESSAGE(Finding, name, verdict, detail)
+BERTH_JSON(std::vector<Finding>)
+BERTH_JSON(Labels)
+
+namespace {
+
+#if defined(__aarch64__)
+constexpr const char* host_arch = "arm64";
+#else
+constexpr const char* host_arch = "amd64";
+#endif
+
+bool asks_for_something(const boost::json::value* field) {
+  if (field == nullptr || field->is_null()) return false;
+  return *field != false && *field != "" && *field != boost::json::array();
+}
+
+}  // namespace
+
+std::string_view name_of(SandboxStatus status) { return boost::describe::enum_to_string(status, ""); }
+
+CreateRequest parse_create_request(std::string_view body) {
+  CreateRequest request;
+  if (trim(body).empty()) return request;
+  if (to_valid_utf8(body) != body) fail(Fault::invalid, "the request is not UTF-8");
+  const boost::json::value value = codec::parse(body);
+  codec::expect(value.is_object(), "the JSON", "an object");
+  codec::decode(value, request, "the JSON");
+
+  const boost::json::object& fields = value.get_object();
+  for (const char* name :
+       {"gpu", "network", "userdata", "forwards", "mounts", "socket_forwards", "from", "from_pool"}) {
+    if (asks_for_something(fields.if_contains(name))) fail(Fault::invalid, "\"{}\" is not supported", name);
+  }
+  if (const auto* arch = fields.if_contains("arch"); asks_for_something(arch) && *arch != host_arch) {
+    fail(Fault::invalid, "\"arch\" must be the host's, which is {}", host_arch);
+  }
+  return request;
+}
+
+}  // namespace berth

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/json.h"
+#include "session/command.h"
+
+namespace berth {
+
+using Labels = std::map<std::string, std::string>;
+
+// A limit of 0 asks for the default.
+struct CreateRequest {
+  std::string name;
+  bool persistent = true;  // Otherwise it is removed when it stops.
+  int cpus = 0;
+  std::int64_t memory_mb = 0;
+  std::int64_t disk_gb = 0;
+  std::int64_t max_processes = 0;
+  std::string image;
+  std::string runtime;
+  Labels tags;
+  Environment env;
+  std::string ttl;
+  std::string sole_session;       // The key of a session; the sandbox stops when that is over.
+  bool ends_with_caller = false;  // On the Unix socket: the sandbox is removed when the calling process ends.
+};
+
+// Also refuses, by name, a field of the wire format that asks for something berth cannot give.
+CreateRequest parse_create_request(std::string_view body);
+
+enum class SandboxStatus : std::uint8_t { creating, running, paused, stopped, error };
+
+std::string_view name_of(SandboxStatus status);
+
+struct Instance {
+  std::string id;
+  std::string name;
+  SandboxStatus status = SandboxStatus::creating;
+  bool persistent = true;
+  int cpus = 0;
+  std::int64_t memory_mb = 0;
+  std::int64_t disk_gb = 0;
+  std::int64_t max_processes = 0;
+  std::string image;
+  std::string runtime;
+  std::string created_at;
+  std::string suspended_at = "0001-01-01T00:00:00Z";
+  std::optional<std::string> expires_at;
+  std::optional<Labels> tags;
+  std::optional<std::string> error;
+  std::optional<int> pid;
+};
+
+struct CreateEvent {
+  std::string phase;
+  std::optional<std::string> message;
+  std::optional<std::string> name;
+  std::optional<std::string> error;
+  std::optional<Instance> instance;
+};
+
+struct ActionReply {
+  std::string message;
+  std::string name;
+};
+
+struct ErrorReply {
+  std::string error;
+};
+
+struct LogReply {
+  std::string log;
+};
+
+struct ProbeReply {
+  std::string status;
+  std::optional<size_t> agent_count;
+  std::optional<std::string> reason;
+};
+
+// All strings, as the wire format has it. "0" is no cap.
+struct DaemonInfo {
+  std::string name = "berth";
+  std::string version;
+  std::string url;
+  std::string socket;
+  std::string pid;
+  std::string max_vms = "0";
+  std::string max_cpus_total = "0";
+  std::string max_memory_mb_total = "0";
+  std::string max_cpus_per_vm = "0";
+  std::string max_memory_mb_per_vm = "0";
+};
+
+struct ShutdownReply {
+  size_t sandboxes_running = 0;
+};
+
+enum class Verdict : std::uint8_t { ok, warning, failed };
+
+struct Finding {
+  std::string name;
+  Verdict verdict = Verdict::ok;
+  std::string detail;  // With the fix, unless it is ok.
+};
+
+}  // namespace berth

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/error.h"
+#include "protocol/json.h"
+#include "session/record.h"
+
+// The JSON payloads of the session protocol. An `ended` frame holds an Outcome.
+namespace berth {
+
+inline constexpr std::string_view session_protocol = "berth-session.v1";
+
+std::string_view name_of(StopCause cause);
+
+struct OpenRequest {
+  std::optional<Command> start;  // Without one, the session must exist.
+  std::int64_t age_ms = 0;       // If an earlier try to start it may have arrived: how long ago the first was sent.
+  Position position = 0;
+  std::string controller;  // Empty for an observer, which sends no input and slows nothing.
+  std::uint64_t input_position = 0;
+};
+
+struct Attached {
+  int pid = 0;
+  std::int64_t started_at = 0;
+  std::uint64_t window = 0;
+  Position log_end = 0;
+  bool running = false;
+};
+
+struct Refusal {
+  Fault fault = Fault::failed;
+  std::string error;
+};
+
+struct SessionInfo {
+  std::string key;
+  std::optional<std::string> id;  // Added by the daemon, like the sandbox.
+  std::optional<std::string> sandbox;
+  std::vector<std::string> argv;
+  bool terminal = false;
+  bool detached = false;
+  int pid = 0;
+  std::int64_t started_at = 0;
+  std::optional<Outcome> outcome;
+};
+
+}  // namespace berth

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/process.h"
+
+// A program with threads cannot enter a user namespace, so berthd starts itself again for the steps that need one:
+//
+//   hold                    makes a namespace, and lives until its stdin closes
+//   layer PATH USERS        builds the host image's layer, with the agent read from descriptor 3
+//   remove PATH             removes a tree, whoever in the guest owns its files
+//   launch PLAN             mounts a container's file systems, and becomes its OCI runtime
+//
+// All but `hold` get the staging namespace as stdin, act as its root, and start in the store.
+namespace berth {
+
+inline constexpr std::string_view helper_word = "container-helper";
+inline constexpr std::string_view helper_holds = "holding";
+
+// Where the OCI runtime finds things, in the helper's own mount namespace.
+namespace staged {
+inline const std::string store = "/tmp/store";
+inline const std::string root = "/tmp/root";
+inline const std::string usr = "/tmp/usr";
+}  // namespace staged
+
+struct LaunchPlan {
+  std::string name;
+  std::string box;  // Relative to the store, like the layer.
+  std::string layer;
+  bool throwaway = false;
+  std::string unified_cgroup;
+  std::vector<std::string> v1_cgroups;
+  std::vector<std::string> runtime_argv;
+  std::string config;
+};
+
+ChildOptions helper_command(std::vector<std::string> arguments, std::vector<int> descriptors);
+
+// Blocks until the program ends. If it fails, so does this, with what it printed. Its stdout and stderr are inserted
+// after the first of its descriptors.
+void run_to_end(ChildOptions options);
+
+// The helper's main, given what follows `helper_word`.
+int run_helper(std::span<const std::string> arguments);
+
+}  // namespace berth

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "link/link.h"
+#include "protocol/agent_messages.h"
+#include "protocol/daemon_messages.h"
+
+namespace berth {
+
+struct Limit {
+  std::int64_t value = 0;  // 0 is none.
+  bool required = false;   // Somebody asked for it, so a runtime that cannot enforce it must fail.
+};
+
+struct Limits {
+  Limit cpus;
+  Limit memory_mb;
+  Limit disk_gb;
+  Limit processes;
+};
+
+struct MachineSpec {
+  std::string id;
+  std::string name;
+  std::string image;
+  Limits limits;
+  bool throwaway = false;  // It is never started again, so its disk need not survive a crash.
+  GuestSetup setup;
+};
+
+// A machine that runs, or did. It outlives this object, and the daemon.
+class Machine {
+ public:
+  virtual ~Machine() = default;
+
+  [[nodiscard]] virtual Link& link() = 0;
+  [[nodiscard]] virtual int pid() const = 0;
+
+  // False if it still runs at the deadline. Any number of tasks may wait.
+  virtual Task<bool> wait_for_end(Time deadline) = 0;
+
+  // Both return at once, and work on a paused machine too.
+  virtual void ask_to_stop() = 0;
+  virtual void kill() = 0;
+
+  virtual Task<> set_paused(bool paused) = 0;
+  [[nodiscard]] virtual bool paused() const = 0;
+
+  // Corrects the figures that the guest cannot know for itself.
+  virtual void refine(Stats& stats) const = 0;
+};
+
+// Starts machines and keeps their disks. The caller does one thing at a time with each id.
+class Runtime {
+ public:
+  virtual ~Runtime() = default;
+
+  // Returns once the agent answers. The first start makes the disk; after a failed one, call `tidy` or `destroy`.
+  virtual Task<std::shared_ptr<Machine>> start(const MachineSpec& spec, Time deadline) = 0;
+
+  // The machine that an earlier daemon started, if it still runs.
+  virtual std::shared_ptr<Machine> find(const std::string& id) = 0;
+
+  // For a machine that has ended: frees all but its disk, or all. Both can be repeated.
+  virtual Task<> tidy(const std::string& id) = 0;
+  virtual Task<> destroy(const std::string& id) = 0;
+
+  // Once, at the daemon's start: frees what no machine among `known` needs.
+  virtual Task<> sweep(std::set<std::string> known) = 0;
+
+  // Waits for cleaning that goes on in the background.
+  virtual Task<> settle(Time deadline) = 0;
+
+  // The end of what the machine's console printed.
+  [[nodiscard]] virtual std::string console(const std::string& id) const = 0;
+
+  virtual Task<std::vector<Finding>> diagnose() = 0;
+};
+
+}  // namespace berth
