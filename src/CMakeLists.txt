@@ -46,3 +46,19 @@ berth_library(runtime
           container/machine.cc container/oci.cc container/records.cc container/seccomp_policy.cc container/starter.cc
           container/store.cc container/user_namespace.cc
   USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})
+
+berth_library(daemon
+  SOURCES api/guest_routes.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc config.cc daemon.cc
+          home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc store.cc
+  USES berth_attach berth_runtime ${SQLITE_LIBRARY} ${YAML_LIBRARY})
+berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)
+
+berth_library(client
+  SOURCES client.cc endpoint.cc
+  USES berth_attach)
+
+berth_library(cli
+  SOURCES arguments.cc command_verbs.cc daemon_verbs.cc env_file.cc flags.cc foreground.cc output.cc sandbox_verbs.cc
+          session_verbs.cc stdio.cc terminal.cc verb.cc
+  USES berth_client CLI11::CLI11)
+berth_program(berth cli/main.cc berth_cli -static)

@@ -64,10 +64,7 @@ void Agent::add_routes() {
 Task<> Agent::upgrade_to_session(Exchange& exchange) {
   const std::string& key = exchange.path()[1];
   if (!is_session_key(key)) fail(Fault::invalid, "a session's key is 20 hex digits in lower case");
-  if (!exchange.asks_for_upgrade(session_protocol)) {
-    return exchange.reply(426, text_type, "this route needs an upgrade\n",
-                          {{"Upgrade", std::string(session_protocol)}});
-  }
+  if (!exchange.asks_for_upgrade(session_protocol)) return exchange.demand_upgrade(session_protocol);
   return serve_session(sessions_, key, exchange.upgrade(session_protocol));
 }
 

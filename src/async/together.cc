@@ -29,4 +29,19 @@ Task<> together(Task<> first, Task<> second, std::function<void()> end_other) {
   if (failure) std::rethrow_exception(failure);
 }
 
+Task<> all_of(std::vector<Task<>> tasks) {
+  size_t running = tasks.size();
+  std::exception_ptr failure;
+  Notifier one_ended;
+  for (Task<>& task : tasks) {
+    boost::asio::co_spawn(co_await boost::asio::this_coro::executor, std::move(task), [&](const auto& error) {
+      if (!failure) failure = error;
+      --running;
+      one_ended.notify_all();
+    });
+  }
+  while (running > 0) co_await one_ended.wait();
+  if (failure) std::rethrow_exception(failure);
+}
+
 }  // namespace berth

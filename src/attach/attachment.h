@@ -27,6 +27,11 @@ class OutputSink {
   virtual void on_gap(std::uint64_t) {}
 };
 
+class NoOutput final : public OutputSink {
+ public:
+  Task<> on_output(FrameType, std::string_view) override { co_return; }
+};
+
 // The client's side of one session. It dials again whenever the stream breaks, and neither output nor input is then
 // lost or repeated. Every interface that runs a command is a view on this.
 class Attachment {

@@ -21,6 +21,12 @@ std::string_view Connection::take(size_t size) {
   return taken;
 }
 
+bool Connection::is_quiet() {
+  const Descriptor* socket = stream_->socket();
+  return buffered().empty() && socket != nullptr && socket->get() >= 0 &&
+         !wait_until_readable(socket->get(), Clock::now());
+}
+
 void Connection::interrupt_reading() {
   interrupted_ = true;
   stream_->interrupt_read();

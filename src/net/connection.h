@@ -19,6 +19,8 @@ class Connection {
 
   [[nodiscard]] Stream& stream() { return *stream_; }
   void close() { stream_->close(); }
+  // Whether it is open with nothing to read, as one must be to carry another request.
+  [[nodiscard]] bool is_quiet();
 
   [[nodiscard]] std::string_view buffered() const { return {buffer_.get() + begin_, end_ - begin_}; }
   std::string_view take(size_t size);

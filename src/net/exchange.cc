@@ -60,6 +60,10 @@ bool Exchange::asks_for_upgrade(std::string_view protocol) const {
   return lower_case(head().field("upgrade")) == protocol && body_done();
 }
 
+Task<> Exchange::demand_upgrade(std::string_view protocol) {
+  return reply(426, text_type, "this route needs an upgrade\n", {{"Upgrade", std::string(protocol)}});
+}
+
 Connection& Exchange::upgrade(std::string_view protocol, const HttpFields& fields) {
   connection_.defer(
       fmt::format("{}Connection: Upgrade\r\nUpgrade: {}\r\n{}\r\n", status_line(101), protocol, format_fields(fields)));

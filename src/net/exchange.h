@@ -48,6 +48,7 @@ class Exchange {
 
   [[nodiscard]] bool asks_for_upgrade(std::string_view protocol) const;
 
+  Task<> demand_upgrade(std::string_view protocol);
   // The 101 goes out with the first write.
   Connection& upgrade(std::string_view protocol, const HttpFields& fields = {});
 

@@ -42,6 +42,8 @@ bool asks_for_something(const boost::json::value* field) {
 
 std::string_view name_of(SandboxStatus status) { return boost::describe::enum_to_string(status, ""); }
 
+std::string_view name_of(Verdict verdict) { return boost::describe::enum_to_string(verdict, ""); }
+
 CreateRequest parse_create_request(std::string_view body) {
   CreateRequest request;
   if (trim(body).empty()) return request;

@@ -103,6 +103,8 @@ struct ShutdownReply {
 
 enum class Verdict : std::uint8_t { ok, warning, failed };
 
+std::string_view name_of(Verdict verdict);
+
 struct Finding {
   std::string name;
   Verdict verdict = Verdict::ok;

@@ -1,0 +1,123 @@
+#include "cli/flags.h"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "cli/env_file.h"
+#include "cli/stdio.h"
+#include "cli/terminal.h"
+
+namespace berth {
+namespace {
+
+std::optional<std::string> own_variable(const std::string& name) {
+  const char* value = std::getenv(name.c_str());
+  return value != nullptr ? std::optional<std::string>(value) : std::nullopt;
+}
+
+int count_from(std::string_view flag, const std::optional<std::string>& text) {
+  if (!text) return 0;
+  const int number = parse_number<int>(*text).value_or(0);
+  if (number <= 0) throw UsageError(fmt::format("{}: \"{}\" is not a whole number above zero", flag, *text));
+  return number;
+}
+
+std::int64_t size_from(std::string_view flag, const std::optional<std::string>& text, std::uint64_t unit) {
+  if (!text) return 0;
+  return static_cast<std::int64_t>(convert_flag(flag, *text, [&](auto& size) { return parse_size(size, unit); }));
+}
+
+}  // namespace
+
+EnvironmentFlags::EnvironmentFlags(Arguments& arguments) {
+  arguments.option("-e,--env", "NAME[=VALUE]", settings_, "Set a variable; without a value, pass on your own");
+  arguments.option("--env-file", "FILE", files_, "Set the variables that a file lists");
+}
+
+Environment EnvironmentFlags::environment() const {
+  Environment environment;
+  for (const std::string& file : files_) {
+    convert_flag("--env-file", file,
+                 [&](auto& path) { add_env_file(environment, read_file(path), path, own_variable); });
+  }
+  for (const std::string& setting : settings_) {
+    convert_flag("--env", setting, [&](auto& text) { add_variable(environment, text, own_variable); });
+  }
+  return environment;
+}
+
+LabelFlags::LabelFlags(Arguments& arguments, const std::string& help) {
+  arguments.option("--label", "NAME=VALUE", pairs_, help);
+}
+
+Labels LabelFlags::labels() const {
+  Labels labels;
+  for (const std::string& pair : pairs_) {
+    const auto [name, value] = cut(pair, '=');
+    if (name.empty() || name == pair) throw UsageError(fmt::format("--label: write NAME=VALUE, not \"{}\"", pair));
+    if (!labels.emplace(name, value).second) throw UsageError(fmt::format("--label: {} is given twice", name));
+  }
+  return labels;
+}
+
+std::vector<Instance> LabelFlags::select(std::vector<Instance> instances) const {
+  std::erase_if(instances, [wanted = labels()](const Instance& instance) {
+    return !std::ranges::includes(instance.tags.value_or(Labels{}), wanted);
+  });
+  return instances;
+}
+
+SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the sandbox") {
+  arguments.option("-n,--name", "NAME", name_, "Its name (sbox-N)");
+  arguments.option("-i,--image", "IMAGE", image_, "Its image (host)");
+  arguments.option("--runtime", "RUNTIME", runtime_, "What runs it (container)");
+  arguments.option("-c,--cpus", "N", cpus_, "The most CPUs that it may use (all)");
+  arguments.option("-m,--memory", "SIZE", memory_, "Its memory, in MiB or as 2G (4G)");
+  arguments.option("-d,--disk", "SIZE", disk_, "Its disk in GiB; a container's cannot be limited");
+  arguments.option("--pids", "N", processes_, "The most processes and threads that it may have (4096)");
+  arguments.option("--ttl", "DURATION", ttl_, "Stop it this long after it starts");
+  arguments.flag("--rm", remove_when_stopped_, "Remove it when it stops");
+}
+
+CreateRequest SandboxFlags::request() const {
+  if (ttl_) convert_flag("--ttl", *ttl_, parse_duration);
+  if (name_ == "") throw UsageError("--name: the name is empty");
+  return {.name = name_.value_or(""),
+          .persistent = !remove_when_stopped_,
+          .cpus = count_from("--cpus", cpus_),
+          .memory_mb = size_from("--memory", memory_, mib),
+          .disk_gb = size_from("--disk", disk_, gib),
+          .max_processes = count_from("--pids", processes_),
+          .image = image_.value_or(""),
+          .runtime = runtime_.value_or(""),
+          .tags = labels_.labels(),
+          .ttl = ttl_.value_or("")};
+}
+
+CommandFlags::CommandFlags(Arguments& arguments) : environment_(arguments) {
+  arguments.option("-w,--workdir", "DIR", folder_, "The folder to start in (/work)");
+  arguments.option("-u,--user", "USER[:GROUP]", user_, "The user to run as, such as root");
+  arguments.flag("-t,--tty", terminal_, "Give the command a terminal");
+  arguments.option("--timeout", "DURATION", timeout_, "End the command and its children after this long");
+  arguments.flag("--detach", detach_, "Print the session's id, and leave the command running without stdin");
+  arguments.flag("--no-stdin", no_stdin_, "Do not pass on stdin");
+  arguments.command(argv_);
+}
+
+Command CommandFlags::command() const {
+  Command command{.argv = argv_,
+                  .env = environment_.environment(),
+                  .cwd = folder_.value_or(""),
+                  .user = user_.value_or(""),
+                  .input = !detach_ && !no_stdin_ && (terminal_ || stdin_carries_data()),
+                  .detached = detach_,
+                  .timeout_ms = timeout_ ? convert_flag("--timeout", *timeout_, parse_duration).count() : 0};
+  if (terminal_) give_terminal(command);
+  validate(command);
+  return command;
+}
+
+}  // namespace berth

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.h"
+#include "protocol/daemon_messages.h"
+#include "session/command.h"
+
+// Groups of flags that several verbs share. Each declares itself when made, and is read after parsing.
+namespace berth {
+
+class EnvironmentFlags {
+ public:
+  explicit EnvironmentFlags(Arguments& arguments);
+  [[nodiscard]] Environment environment() const;
+
+ private:
+  std::vector<std::string> settings_;
+  std::vector<std::string> files_;
+};
+
+class LabelFlags {
+ public:
+  LabelFlags(Arguments& arguments, const std::string& help);
+  [[nodiscard]] Labels labels() const;
+  [[nodiscard]] bool given() const { return !pairs_.empty(); }
+  // Those that have all of the labels.
+  [[nodiscard]] std::vector<Instance> select(std::vector<Instance> instances) const;
+
+ private:
+  std::vector<std::string> pairs_;
+};
+
+class SandboxFlags {
+ public:
+  explicit SandboxFlags(Arguments& arguments);
+  [[nodiscard]] CreateRequest request() const;
+
+ private:
+  LabelFlags labels_;
+  std::optional<std::string> name_;
+  std::optional<std::string> image_;
+  std::optional<std::string> runtime_;
+  std::optional<std::string> cpus_;
+  std::optional<std::string> memory_;
+  std::optional<std::string> disk_;
+  std::optional<std::string> processes_;
+  std::optional<std::string> ttl_;
+  bool remove_when_stopped_ = false;
+};
+
+class CommandFlags {
+ public:
+  explicit CommandFlags(Arguments& arguments);
+  // Also decides, from what our own stdin is, whether the command gets one.
+  [[nodiscard]] Command command() const;
+
+ private:
+  EnvironmentFlags environment_;
+  std::vector<std::string> argv_;
+  std::optional<std::string> folder_;
+  std::optional<std::string> user_;
+  std::optional<std::string> timeout_;
+  bool terminal_ = false;
+  bool detach_ = false;
+  bool no_stdin_ = false;
+};
+
+}  // namespace berth

@@ -1,0 +1,125 @@
+#include "cli/foreground.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+#include <vector>
+
+#include "async/together.h"
+#include "base/error.h"
+#include "base/process.h"
+#include "base/units.h"
+#include "cli/output.h"
+
+namespace berth {
+namespace {
+
+std::vector<int> signals_to_pass() {
+  std::vector<int> signals{SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
+  struct sigaction hangup{};
+  ::sigaction(SIGHUP, nullptr, &hangup);
+  if (hangup.sa_handler != SIG_IGN) signals.push_back(SIGHUP);  // It is ignored under nohup.
+  return signals;
+}
+
+}  // namespace
+
+StdioSink::StdioSink(Loop& loop, std::function<void()> on_failure)
+    : out_(loop, STDOUT_FILENO), err_(loop, STDERR_FILENO), on_failure_(std::move(on_failure)) {}
+
+Task<> StdioSink::on_output(FrameType stream, std::string_view bytes) {
+  if (failure_ != 0) co_return;
+  failure_ = co_await (stream == FrameType::err ? err_ : out_).write(bytes);
+  if (failure_ != 0) on_failure_();
+}
+
+void StdioSink::on_gap(std::uint64_t bytes) {
+  tell(fmt::format("about {} of output is missing here; the session keeps only the newest", format_size(bytes)));
+}
+
+std::optional<int> StdioSink::failure_status() const {
+  if (failure_ == 0) return std::nullopt;
+  if (failure_ == EPIPE) return 128 + SIGPIPE;
+  fail(Fault::failed, "cannot write the command's output: {}", describe_errno(failure_));
+}
+
+Foreground::Foreground(Loop& loop, SessionDialer dial, Attachment::Plan plan, std::function<Task<>()> on_interrupt)
+    : loop_(loop),
+      command_(plan.start.value_or(Command{})),
+      on_interrupt_(std::move(on_interrupt)),
+      attachment_(std::move(dial), std::move(plan)),
+      signals_(loop, signals_to_pass()) {}
+
+Task<int> Foreground::run() {
+  if (command_.input) stdin_.emplace(loop_);
+  if (command_.input && command_.terminal) raw_mode_.emplace();
+
+  StdioSink sink(loop_, [this] { attachment_.stop(); });
+  std::optional<Outcome> outcome;
+  const auto follow = [&]() -> Task<> {
+    outcome = co_await attachment_.run(sink, feed(), [this] {
+      if (stdin_) stdin_->close();
+    });
+  };
+  co_await together(follow(), pass_signals(), [this] { signals_.close(); });
+  raw_mode_.reset();
+  if (const auto status = sink.failure_status()) co_return *status;
+  co_return report_outcome(outcome.value_or(Outcome{}));
+}
+
+Task<> Foreground::feed() {
+  if (!stdin_) co_return;
+  const auto buffer = std::make_unique_for_overwrite<std::array<char, largest_chunk>>();
+  while (const size_t size = co_await stdin_->read_some(*buffer)) {
+    if (!co_await attachment_.send_input({buffer->data(), size})) co_return;
+  }
+  attachment_.end_input();
+}
+
+Task<> Foreground::pass_signals() {
+  int ending_signal = 0;
+  std::uint64_t mark = 0;
+  Time due = never;
+  while (!attachment_.over()) {
+    const auto signal = co_await signals_.next(due);
+    if (!signal) {
+      if (attachment_.over() || Clock::now() < due) co_return;
+      if (on_interrupt_ || !attachment_.has_taken(mark)) break;
+      due = never;
+    } else if (signal == SIGWINCH) {
+      if (const auto size = own_terminal_size(); size && command_.terminal) attachment_.resize(*size);
+    } else {
+      signal == SIGTERM || signal == SIGHUP ? attachment_.stop() : attachment_.signal(*signal);
+      if (signal == SIGUSR1 || signal == SIGUSR2 || due != never) continue;
+      ending_signal = *signal;
+      mark = attachment_.input_mark();
+      due = after(signal_patience);
+    }
+  }
+  if (attachment_.over()) co_return;
+
+  // The output may be stuck in a write that nothing can interrupt, so we leave from here.
+  raw_mode_.reset();
+  attachment_.leave();
+  if (on_interrupt_) co_await on_interrupt_();
+  ::_exit(128 + ending_signal);
+}
+
+int report_outcome(const Outcome& outcome) {
+  const std::string_view how = outcome.forced ? ", with SIGKILL since SIGTERM was not enough" : "";
+  if (!outcome.started()) {
+    tell(outcome.error);
+  } else if (outcome.stopped == StopCause::timeout) {
+    tell(fmt::format("the command timed out and was ended{}", how));
+  } else if (outcome.stopped == StopCause::shutdown) {
+    tell(fmt::format("the sandbox was stopped, which ended the command{}", how));
+  } else if (outcome.stopped == StopCause::abandoned) {
+    tell(fmt::format("the command was ended{}, because its client was away for too long", how));
+  } else if (outcome.stopped == StopCause::none && outcome.ending == Ending::signaled && outcome.signal == SIGKILL) {
+    tell("the command got SIGKILL, as it does when the sandbox runs out of memory");
+  }
+  return exit_status(outcome);
+}
+
+}  // namespace berth

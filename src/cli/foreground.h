@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "async/signals.h"
+#include "attach/attachment.h"
+#include "cli/stdio.h"
+#include "cli/terminal.h"
+
+namespace berth {
+
+// A session's output on our stdout and stderr.
+class StdioSink : public OutputSink {
+ public:
+  // `on_failure` is called once, when either cannot be written. The rest of the output is then dropped.
+  StdioSink(Loop& loop, std::function<void()> on_failure);
+
+  Task<> on_output(FrameType stream, std::string_view bytes) override;
+  void on_gap(std::uint64_t bytes) override;
+
+  // The exit status for a reader that has gone, or nothing if all was written. Fails on any other error.
+  [[nodiscard]] std::optional<int> failure_status() const;
+
+ private:
+  OutputWriter out_;
+  OutputWriter err_;
+  std::function<void()> on_failure_;
+  int failure_ = 0;
+};
+
+// Runs a command in a sandbox as if it were this process: with our stdio, our signals and our terminal.
+class Foreground {
+ public:
+  // How long a signal may take to reach the command, before it ends us instead.
+  static constexpr Duration signal_patience = std::chrono::seconds(2);
+
+  // `on_interrupt`, if given, is run when the command has not ended that long after a signal, and we then exit.
+  Foreground(Loop& loop, SessionDialer dial, Attachment::Plan plan, std::function<Task<>()> on_interrupt = {});
+
+  // The exit status.
+  Task<int> run();
+
+ private:
+  Task<> feed();
+  Task<> pass_signals();
+
+  Loop& loop_;
+  Command command_;
+  std::function<Task<>()> on_interrupt_;
+  Attachment attachment_;
+  Signals signals_;
+  std::optional<StdinReader> stdin_;
+  std::optional<RawMode> raw_mode_;
+};
+
+// Says on stderr what the status alone would not, and gives the status.
+int report_outcome(const Outcome& outcome);
+
+}  // namespace berth

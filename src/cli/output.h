@@ -1,0 +1,28 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "protocol/json.h"
+
+namespace berth {
+
+// To stdout. Fails if it cannot be written, and ends the program quietly if nobody reads any more.
+void print(std::string_view text);
+
+template <class Message>
+void print_json(const Message& message) {
+  print(to_json(message) + "\n");
+}
+
+// In aligned columns. Control characters in a cell are spelled out.
+using Table = std::vector<std::vector<std::string>>;
+void print_table(const Table& rows);
+
+// How long ago a time in milliseconds since 1970 was: 0s, 40s, 3h.
+std::string format_age(std::int64_t then);
+
+// One line on stderr, after "berth: ".
+void tell(std::string_view message);
+
+}  // namespace berth

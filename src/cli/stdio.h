@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "async/descriptor.h"
+#include "async/loop.h"
+
+// Stdin, stdout and stderr are shared with other programs, so they are never made non-blocking.
+namespace berth {
+
+// False for a terminal and for /dev/null.
+bool stdin_carries_data();
+
+class StdinReader {
+ public:
+  explicit StdinReader(Loop& loop);
+
+  // 0 at the end, or once closed. Fails if stdin cannot be read.
+  Task<size_t> read_some(std::span<char> buffer);
+  void close();
+
+ private:
+  std::optional<Descriptor> watcher_;  // An epoll set that holds stdin; none for a file, which is always ready.
+  bool closed_ = false;
+};
+
+// Writes without holding up the loop, so that signals are still passed on while the reader is slow.
+class OutputWriter {
+ public:
+  OutputWriter(Loop& loop, int fd) : loop_(loop), fd_(fd) {}
+
+  // 0 or the errno.
+  Task<int> write(std::string_view bytes);
+
+ private:
+  Loop& loop_;
+  int fd_;
+  std::optional<bool> is_file_;
+  bool enlarged_ = false;
+};
+
+}  // namespace berth

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "async/loop.h"
+#include "cli/arguments.h"
+#include "client/client.h"
+
+namespace berth {
+
+// What a verb works with.
+class Invocation {
+ public:
+  Invocation(Loop& event_loop, Arguments& verb_arguments) : loop(event_loop), arguments(verb_arguments) {}
+
+  Client& client();
+
+  // Declares [NAME]. After parsing, `sandbox` gives that name, or the name of the only sandbox there is.
+  void takes_sandbox();
+  Task<std::string> sandbox();
+  [[nodiscard]] bool names_sandbox() const { return name_.has_value(); }
+
+  // Declares --json.
+  void takes_json();
+  [[nodiscard]] bool json() const { return json_; }
+
+  Loop& loop;
+  Arguments& arguments;
+
+ private:
+  std::optional<Client> client_;
+  std::optional<std::string> name_;
+  bool json_ = false;
+};
+
+struct Verb {
+  std::string_view name;  // One word, or a noun and a word.
+  std::string_view summary;
+  std::string_view example;
+  Task<int> (*run)(Invocation&);
+  bool gives_command_status = false;  // Then every failure of berth's own is 125.
+};
+
+// 1 failed, 2 wrong usage, 3 conflict, 4 not allowed, 5 timed out.
+int exit_status(const std::exception& error);
+
+std::vector<Verb> command_verbs();
+std::vector<Verb> sandbox_verbs();
+std::vector<Verb> session_verbs();
+std::vector<Verb> daemon_verbs();
+
+}  // namespace berth

@@ -1,0 +1,162 @@
+#include "client/client.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/process.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "net/url.h"
+#include "protocol/json.h"
+
+namespace berth {
+namespace {
+
+using namespace std::chrono_literals;
+
+// Longer than the daemon gives a machine to start.
+constexpr Duration reply_patience = 6min;
+
+std::string path_of(std::string_view sandbox, std::string_view rest = {}) {
+  if (sandbox.empty()) fail(Fault::invalid, "the sandbox's name is empty");
+  return fmt::format("/vms/{}{}", percent_encode(sandbox), rest);
+}
+
+[[noreturn]] void fail_as(const HttpReply& reply) {
+  const Fault fault = fault_of_status(reply.head.status);
+  if (fault == Fault::unauthorized) fail(fault, "the daemon refused the token; check BERTH_TOKEN");
+  if (reply.head.field("content-type").starts_with("application/json")) {
+    throw Error(fault, printable(from_json<ErrorReply>(reply.body).error));
+  }
+  fail(fault, "the daemon answered {}: {}", reply.head.status, printable(trim(reply.body.substr(0, 200))));
+}
+
+class KeptOutput final : public OutputSink {
+ public:
+  Task<> on_output(FrameType stream, std::string_view bytes) override {
+    if (result.out.size() + result.err.size() + bytes.size() > Client::largest_result) {
+      fail(Fault::too_large, "the command printed more than {}", format_size(Client::largest_result));
+    }
+    (stream == FrameType::err ? result.err : result.out) += bytes;
+    co_return;
+  }
+
+  CommandResult result;
+};
+
+}  // namespace
+
+Task<std::unique_ptr<Connection>> Client::connect(Endpoint::Start start) {
+  auto kept = std::move(idle_);
+  if (kept && kept->is_quiet()) co_return kept;
+  co_return co_await endpoint_.connect(loop_, start);
+}
+
+Task<std::string> Client::exchange(Connection& connection, HttpRequest request) const {
+  if (!endpoint_.token().empty()) request.fields.emplace_back("Authorization", "Bearer " + endpoint_.token());
+  const bool upgrade = !request.upgrade.empty();
+  HttpReply reply = co_await send_request(connection, request, "the daemon", upgrade ? never : after(reply_patience));
+  if (upgrade ? reply.head.status != 101 : reply.head.status / 100 != 2) fail_as(reply);
+  if (!upgrade && !reply.head.keep_alive) connection.close();
+  co_return std::move(reply.body);
+}
+
+Task<std::string> Client::fetch(HttpRequest request) {
+  for (int tries_left = request.method == "GET" ? 3 : 1;;) {
+    auto connection = co_await connect(Endpoint::Start::yes);
+    try {
+      std::string body = co_await exchange(*connection, request);
+      idle_ = std::move(connection);
+      co_return body;
+    } catch (const Error& error) {
+      if (error.fault() != Fault::disconnected || --tries_left == 0) throw;
+    }
+  }
+}
+
+template <class Reply>
+Task<Reply> Client::call(std::string method, std::string target, std::string body) {
+  co_return from_json<Reply>(
+      co_await fetch({.method = std::move(method), .target = std::move(target), .body = std::move(body)}));
+}
+
+Task<Instance> Client::create(CreateRequest request) { return call<Instance>("POST", "/vms", to_json(request)); }
+Task<std::vector<Instance>> Client::list() { return call<std::vector<Instance>>("GET", "/vms"); }
+Task<Instance> Client::get(std::string sandbox) { return call<Instance>("GET", path_of(sandbox)); }
+Task<Instance> Client::start(std::string sandbox) { return call<Instance>("POST", path_of(sandbox, "/start")); }
+Task<ActionReply> Client::stop(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/shutdown")); }
+Task<ActionReply> Client::pause(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/pause")); }
+Task<ActionReply> Client::resume(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/resume")); }
+Task<Health> Client::health(std::string sandbox) { return call<Health>("GET", path_of(sandbox, "/agent/health")); }
+Task<Stats> Client::stats(std::string sandbox) { return call<Stats>("GET", path_of(sandbox, "/stats")); }
+Task<LogReply> Client::console(std::string sandbox) { return call<LogReply>("GET", path_of(sandbox, "/logs")); }
+Task<DaemonInfo> Client::info() { return call<DaemonInfo>("GET", "/info"); }
+Task<LogReply> Client::daemon_log() { return call<LogReply>("GET", "/logs"); }
+Task<std::vector<Finding>> Client::diagnose() { return call<std::vector<Finding>>("GET", "/doctor"); }
+
+Task<ActionReply> Client::remove(std::string sandbox, Removal removal) {
+  return call<ActionReply>("DELETE", path_of(sandbox, removal == Removal::if_idle ? "?if_idle=true" : ""));
+}
+
+Task<std::vector<SessionInfo>> Client::sessions(std::string sandbox) {
+  return call<std::vector<SessionInfo>>("GET", path_of(sandbox, "/sessions"));
+}
+
+Task<> Client::stop_session(std::string sandbox, std::string key) {
+  co_await fetch({.method = "POST", .target = path_of(sandbox, fmt::format("/sessions/{}/stop", percent_encode(key)))});
+}
+
+Task<std::unique_ptr<Connection>> Client::dial(std::string target, std::string opening, Endpoint::Start start) {
+  std::unique_ptr<Connection> connection;
+  try {
+    connection = co_await connect(start);
+  } catch (const std::exception& error) {
+    // Whatever keeps a new daemon from starting may be put right while the command runs on.
+    throw Error(start == Endpoint::Start::yes ? fault_of(error) : Fault::unavailable, error.what());
+  }
+  co_await exchange(
+      *connection, {.target = std::move(target), .body = std::move(opening), .upgrade = std::string(session_protocol)});
+  co_return connection;
+}
+
+SessionDialer Client::dialer(std::string sandbox) {
+  return [this, path = path_of(sandbox, "/sessions/"), start = Endpoint::Start::yes](const std::string& key,
+                                                                                     std::string opening) mutable {
+    return dial(path + percent_encode(key), std::move(opening), std::exchange(start, Endpoint::Start::if_crashed));
+  };
+}
+
+Task<CommandResult> Client::run(std::string sandbox, Command command, std::string input) {
+  command.input = !input.empty();
+  command.detached = false;
+  Attachment attachment(dialer(std::move(sandbox)), Attachment::starting(std::move(command)));
+  const auto feed = [&]() -> Task<> {
+    if (!input.empty() && co_await attachment.send_input(input)) attachment.end_input();
+  };
+  KeptOutput kept;
+  kept.result.outcome = (co_await attachment.run(kept, feed(), [] {})).value_or(Outcome{});
+  co_return std::move(kept.result);
+}
+
+Task<std::optional<ShutdownReply>> Client::shut_down(Shutdown shutdown) {
+  const bool all = shutdown == Shutdown::with_sandboxes;
+  std::unique_ptr<Connection> connection;
+  try {
+    // Sandboxes may run while no daemon does, and it takes one to stop them.
+    const bool needed = all && endpoint_.home() && path_exists(endpoint_.home()->database());
+    connection = co_await connect(needed ? Endpoint::Start::yes : Endpoint::Start::no);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::unavailable || !endpoint_.home()) throw;
+    co_return std::nullopt;
+  }
+
+  const auto peer = peer_credentials(*connection);
+  Fd daemon = open_process(identify_process(peer ? peer->pid : 0).value_or(ProcessIdentity{}));
+  const auto reply = from_json<ShutdownReply>(
+      co_await exchange(*connection, {.method = "POST", .target = all ? "/shutdown?all=true" : "/shutdown"}));
+  if (daemon && !co_await Descriptor(loop_, std::move(daemon)).readable(after(reply_patience))) {
+    fail(Fault::timed_out, "the daemon has not ended");
+  }
+  co_return reply;
+}
+
+}  // namespace berth

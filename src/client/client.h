@@ -1,0 +1,79 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "attach/attachment.h"
+#include "client/endpoint.h"
+#include "net/http_client.h"
+#include "protocol/agent_messages.h"
+#include "protocol/daemon_messages.h"
+#include "protocol/session_messages.h"
+
+namespace berth {
+
+struct CommandResult {
+  Outcome outcome;
+  std::string out;
+  std::string err;
+};
+
+// The daemon's API. Each call starts the local daemon if need be, and fails with an Error. A sandbox is given by its
+// name or its id. Calls may run side by side.
+//
+//   Loop loop;
+//   Client client(loop, Endpoint::from_environment());
+//   const Instance box = loop.run(client.create({}));
+//   const CommandResult result = loop.run(client.run(box.id, {.argv = {"uname", "-a"}}));
+class Client {
+ public:
+  static constexpr size_t largest_result = size_t{256} << 20;
+
+  enum class Removal : std::uint8_t { if_idle, regardless };
+  enum class Shutdown : std::uint8_t { daemon_only, with_sandboxes };
+
+  Client(Loop& loop, Endpoint endpoint) : loop_(loop), endpoint_(std::move(endpoint)) {}
+
+  [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
+
+  Task<Instance> create(CreateRequest request);
+  Task<std::vector<Instance>> list();
+  Task<Instance> get(std::string sandbox);
+  Task<Instance> start(std::string sandbox);
+  Task<ActionReply> stop(std::string sandbox);
+  Task<ActionReply> pause(std::string sandbox);
+  Task<ActionReply> resume(std::string sandbox);
+  Task<ActionReply> remove(std::string sandbox, Removal removal);
+  Task<Health> health(std::string sandbox);
+  Task<Stats> stats(std::string sandbox);
+  Task<LogReply> console(std::string sandbox);
+
+  // Runs a command to its end, and keeps its output. Fails if that grows past `largest_result`.
+  Task<CommandResult> run(std::string sandbox, Command command, std::string input = {});
+  // For an Attachment, which streams both ways.
+  SessionDialer dialer(std::string sandbox);
+  Task<std::vector<SessionInfo>> sessions(std::string sandbox);
+  Task<> stop_session(std::string sandbox, std::string key);
+
+  Task<DaemonInfo> info();
+  Task<LogReply> daemon_log();
+  Task<std::vector<Finding>> diagnose();
+  // Nothing if it was not running. A local daemon has ended when this returns.
+  Task<std::optional<ShutdownReply>> shut_down(Shutdown shutdown);
+
+ private:
+  template <class Reply>
+  Task<Reply> call(std::string method, std::string target, std::string body = {});
+  Task<std::string> fetch(HttpRequest request);
+  Task<std::unique_ptr<Connection>> connect(Endpoint::Start start);
+  Task<std::string> exchange(Connection& connection, HttpRequest request) const;
+  Task<std::unique_ptr<Connection>> dial(std::string target, std::string opening, Endpoint::Start start);
+
+  Loop& loop_;
+  Endpoint endpoint_;
+  std::unique_ptr<Connection> idle_;
+};
+
+}  // namespace berth

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "attach/attachment.h"
+#include "base/home.h"
+#include "daemon/sandboxes.h"
+#include "net/http_server.h"
+
+namespace berth {
+
+// What the routes work with.
+struct Api {
+  // The one that a path under /vms names.
+  [[nodiscard]] std::shared_ptr<Sandbox> sandbox_of(const Exchange& exchange) const {
+    return sandboxes.get(exchange.path().at(1));
+  }
+
+  Loop& loop;
+  const Home& home;
+  const Config& config;
+  const Runtimes& runtimes;
+  Sandboxes& sandboxes;
+  DaemonInfo info;
+  std::function<void()> shut_down;
+};
+
+using ApiHandler = Task<> (*)(const Api&, Exchange&);
+
+struct ApiRoute {
+  std::string_view method;
+  std::string_view pattern;
+  ApiHandler handler;
+};
+
+std::vector<ApiRoute> sandbox_routes();
+std::vector<ApiRoute> guest_routes();
+std::vector<ApiRoute> session_routes();
+std::vector<ApiRoute> system_routes();
+
+SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox);
+
+}  // namespace berth

@@ -1,0 +1,123 @@
+// /vms: the life of a sandbox.
+
+#include <algorithm>
+#include <array>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "daemon/api/api.h"
+#include "protocol/json.h"
+
+namespace berth {
+namespace {
+
+Time start_deadline(const Query& query) {
+  const std::string timeout = query.get("timeout");
+  return after(timeout.empty() ? std::chrono::minutes(5) : parse_duration(timeout));
+}
+
+Task<SandboxRecord> read_create_request(const Api& api, Exchange& exchange) {
+  constexpr std::array<std::string_view, 5> waits_for_agent{"", "auto", "agent", "1", "true"};
+  const std::string wait = exchange.query().get("wait");
+  if (std::ranges::find(waits_for_agent, wait) == waits_for_agent.end()) {
+    fail(Fault::invalid, "wait={} is not supported; use agent", printable(wait));
+  }
+
+  const CreateRequest request = parse_create_request(co_await exchange.read_body(mib));
+  SandboxRecord record = record_for(request, api.config);
+  if (request.ends_with_caller) {
+    const auto peer = peer_credentials(exchange.connection());
+    if (!peer) fail(Fault::invalid, "ends_with_caller works only on the Unix socket");
+    // A caller in a pid namespace that we cannot see into is treated like a remote one.
+    if (peer->pid != 0) record.owner = identify_process(peer->pid).value_or(ProcessIdentity{});
+  }
+  co_return record;
+}
+
+Task<std::shared_ptr<Sandbox>> create_with_events(const Api& api, Exchange& exchange, SandboxRecord record,
+                                                  Time deadline) {
+  co_await exchange.stream_line(to_json(CreateEvent{.phase = "wait_agent", .message = "starting"}));
+  std::shared_ptr<Sandbox> sandbox;
+  CreateEvent last;
+  try {
+    sandbox = co_await api.sandboxes.create(std::move(record), deadline);
+    last = {.phase = "ready", .name = sandbox->record().name, .instance = sandbox->instance()};
+  } catch (const std::exception& error) {
+    const std::string message = to_valid_utf8(error.what());
+    last = {.phase = "error", .message = message, .error = message};
+  }
+  co_await exchange.stream_line(to_json(last));
+  co_await exchange.end_stream();
+  co_return sandbox;
+}
+
+Task<> create(const Api& api, Exchange& exchange) {
+  const Time deadline = start_deadline(exchange.query());
+  SandboxRecord record = co_await read_create_request(api, exchange);
+
+  std::shared_ptr<Sandbox> sandbox;
+  if (exchange.query().is_true("stream") || exchange.head().field("accept").find(ndjson_type) != std::string::npos) {
+    sandbox = co_await create_with_events(api, exchange, std::move(record), deadline);
+  } else {
+    sandbox = co_await api.sandboxes.create(std::move(record), deadline);
+    co_await exchange.reply_json(to_json(sandbox->instance()), 201);
+  }
+  // Nobody would know that it is there.
+  if (sandbox && !exchange.delivered()) co_await sandbox->remove(Sandbox::Removal::regardless);
+}
+
+Task<> list(const Api& api, Exchange& exchange) {
+  std::vector<Instance> instances;
+  for (const auto& sandbox : api.sandboxes.all()) instances.push_back(sandbox->instance());
+  return exchange.reply_json(to_json(instances));
+}
+
+Task<> get(const Api& api, Exchange& exchange) {
+  return exchange.reply_json(to_json(api.sandbox_of(exchange)->instance()));
+}
+
+Task<> start(const Api& api, Exchange& exchange) {
+  const auto sandbox = api.sandbox_of(exchange);
+  co_await sandbox->start(start_deadline(exchange.query()));
+  co_await exchange.reply_json(to_json(sandbox->instance()));
+}
+
+Task<> act(const Api& api, Exchange& exchange, std::function<Task<>(Sandbox&)> action, std::string done) {
+  const auto sandbox = api.sandbox_of(exchange);
+  co_await action(*sandbox);
+  co_await exchange.reply_json(to_json(ActionReply{std::move(done), sandbox->record().name}));
+}
+
+Task<> stop(const Api& api, Exchange& exchange) {
+  return act(api, exchange, [](Sandbox& sandbox) { return sandbox.stop(); }, "shutdown");
+}
+
+Task<> pause(const Api& api, Exchange& exchange) {
+  return act(api, exchange, [](Sandbox& sandbox) { return sandbox.set_paused(true); }, "paused");
+}
+
+Task<> resume(const Api& api, Exchange& exchange) {
+  return act(api, exchange, [](Sandbox& sandbox) { return sandbox.set_paused(false); }, "resumed");
+}
+
+Task<> remove(const Api& api, Exchange& exchange) {
+  const auto removal = exchange.query().is_true("if_idle") ? Sandbox::Removal::if_idle : Sandbox::Removal::regardless;
+  return act(api, exchange, [removal](Sandbox& sandbox) { return sandbox.remove(removal); }, "deleted");
+}
+
+Task<> console(const Api& api, Exchange& exchange) {
+  const auto sandbox = api.sandbox_of(exchange);
+  const std::string text = co_await api.loop.offload([&] { return sandbox->console(); });
+  co_await exchange.reply_json(to_json(LogReply{to_valid_utf8(text)}));
+}
+
+}  // namespace
+
+std::vector<ApiRoute> sandbox_routes() {
+  return {{"GET", "/vms", list},           {"POST", "/vms", create},          {"GET", "/vms/*", get},
+          {"DELETE", "/vms/*", remove},    {"POST", "/vms/*/start", start},   {"POST", "/vms/*/shutdown", stop},
+          {"POST", "/vms/*/pause", pause}, {"POST", "/vms/*/resume", resume}, {"GET", "/vms/*/logs", console}};
+}
+
+}  // namespace berth

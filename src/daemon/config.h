@@ -1,0 +1,27 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+
+#include "base/time.h"
+#include "net/socket.h"
+#include "runtime/runtime.h"
+
+namespace berth {
+
+// What config.yaml can set.
+struct Config {
+  std::optional<TcpAddress> listen;
+  std::string oci_runtime;
+  Duration abandon_after = std::chrono::minutes(5);
+  Limits limits{.memory_mb = {4096}, .processes = {4096}};
+};
+
+// Fails as "config.yaml:3: memory: ...", with `file` for the name.
+Config parse_config(const std::string& text, std::string_view file);
+
+// Fails unless the address is on loopback: without TLS, the token would cross a network in the clear.
+TcpAddress parse_listen_address(std::string_view text);
+
+}  // namespace berth

@@ -1,0 +1,125 @@
+#include "daemon/daemon.h"
+
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
+#include "base/version.h"
+#include "daemon/home_claim.h"
+#include "net/bearer.h"
+#include "protocol/json.h"
+#include "runtime/container/container_runtime.h"
+
+namespace berth {
+namespace {
+
+Config load_config(const Home& home) {
+  Config config = path_exists(home.config()) ? parse_config(read_file(home.config()), home.config()) : Config();
+  try {
+    if (const auto address = environment_variable("BERTH_LISTEN")) config.listen = parse_listen_address(*address);
+  } catch (const Error& error) {
+    fail(Fault::invalid, "BERTH_LISTEN: {}", error.what());
+  }
+  return config;
+}
+
+Fd listen_as_configured(const Config& config) {
+  try {
+    return listen_tcp(config.listen.value_or(TcpAddress{"127.0.0.1", 8122}));
+  } catch (const Error& error) {
+    if (config.listen || error.fault() != Fault::conflict) throw Error(Fault::failed, error.what());
+  }
+  return listen_tcp({"127.0.0.1", 0});
+}
+
+Runtimes make_runtimes(Loop& loop, const Home& home, const Config& config) {
+  Runtimes runtimes;
+  runtimes["container"] = make_container_runtime(loop, home.path + "/containers", config.oci_runtime);
+  return runtimes;
+}
+
+Task<> report_as_json(Exchange& exchange, int status, const std::string& message) {
+  const HttpFields fields = status == 401 ? HttpFields{{"WWW-Authenticate", "Bearer"}} : HttpFields{};
+  return exchange.reply(status, json_type, to_json(ErrorReply{message}) + "\n", fields);
+}
+
+bool is_probe(const Exchange& exchange) {
+  const auto& path = exchange.path();
+  return path.size() == 1 && (path.front() == "healthz" || path.front() == "readyz");
+}
+
+}  // namespace
+
+Daemon::Daemon(Loop& loop, Home home)
+    : loop_(loop),
+      home_(std::move(home)),
+      stop_signals_(loop, std::array{SIGTERM, SIGINT, SIGHUP}),
+      config_(load_config(home_)),
+      token_(admin_token(home_)),
+      store_(home_.database()),
+      runtimes_(make_runtimes(loop, home_, config_)),
+      sandboxes_(loop, store_, config_, runtimes_),
+      tcp_(loop, listen_as_configured(config_)),
+      local_(loop, listen_unix(home_.socket())),
+      api_{.loop = loop,
+           .home = home_,
+           .config = config_,
+           .runtimes = runtimes_,
+           .sandboxes = sandboxes_,
+           .info = {.version = std::string(version()),
+                    .url = "http://" + TcpAddress::of_listener(tcp_.get()).text(),
+                    .socket = home_.socket(),
+                    .pid = std::to_string(::getpid())},
+           .shut_down = [this] { stop_signals_.close(); }},
+      server_(report_as_json) {
+  for (const auto& routes : {guest_routes(), session_routes(), sandbox_routes(), system_routes()}) {
+    for (const ApiRoute& route : routes) {
+      server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
+    }
+  }
+}
+
+Task<> Daemon::serve_local(Connection& connection) const {
+  return server_.serve(connection, [owner = peer_is_owner(connection)](Exchange& exchange) {
+    if (!owner) fail(Fault::forbidden, "only the daemon's own user may use this socket");
+    refuse_web_pages(exchange.head());
+  });
+}
+
+Task<> Daemon::serve_tcp(Connection& connection) const {
+  return server_.serve(connection, [this](Exchange& exchange) {
+    refuse_web_pages(exchange.head());
+    if (!is_probe(exchange)) require_bearer(exchange.head(), token_);
+  });
+}
+
+Task<> Daemon::run(std::function<void()> on_ready) {
+  co_await sandboxes_.take_up();
+  loop_.spawn(accept_connections(loop_, local_, std::bind_front(&Daemon::serve_local, this)));
+  loop_.spawn(accept_connections(loop_, tcp_, std::bind_front(&Daemon::serve_tcp, this)));
+  on_ready();
+  log::info("listening", {{"url", api_.info.url}, {"socket", api_.info.socket}, {"version", api_.info.version}});
+
+  co_await stop_signals_.next();
+  // A socket that is gone tells attached clients that we stopped on purpose, so they wait and start no other daemon.
+  ::unlink(home_.socket().c_str());
+  local_.close();
+  tcp_.close();
+  co_await finish_changes();
+  log::info("stopped");
+}
+
+Task<> Daemon::finish_changes() {
+  const auto sandboxes = sandboxes_.all();
+  std::vector<Turns::Turn> turns;
+  turns.reserve(sandboxes.size());
+  for (const auto& sandbox : sandboxes) turns.push_back(co_await sandbox->hold_still());
+  for (const auto& [name, runtime] : runtimes_) co_await runtime->settle(after(std::chrono::seconds(30)));
+}
+
+}  // namespace berth

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "async/descriptor.h"
+#include "async/signals.h"
+#include "base/home.h"
+#include "daemon/api/api.h"
+#include "daemon/store.h"
+
+namespace berth {
+
+// berthd, put together. It holds nothing that its sandboxes need, so it may be killed at any moment.
+class Daemon {
+ public:
+  // The caller has claimed the home.
+  Daemon(Loop& loop, Home home);
+
+  // Serves until it is asked to stop. Sandboxes run on.
+  Task<> run(std::function<void()> on_ready);
+
+ private:
+  Task<> serve_local(Connection& connection) const;
+  Task<> serve_tcp(Connection& connection) const;
+  Task<> finish_changes();
+
+  Loop& loop_;
+  Home home_;
+  Signals stop_signals_;
+  Config config_;
+  std::string token_;
+  Store store_;
+  Runtimes runtimes_;
+  Sandboxes sandboxes_;
+  Descriptor tcp_;
+  Descriptor local_;
+  Api api_;
+  HttpServer server_;
+};
+
+}  // namespace berth

@@ -1,0 +1,86 @@
+#include "daemon/record.h"
+
+#include <thread>
+
+#include "base/ids.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "daemon/limits.h"
+#include "image/host_image.h"
+#include "protocol/codec.h"
+#include "runtime/described.h"
+#include "session/key.h"
+
+namespace berth {
+
+BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
+BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, runtime, limits, tags, env, created_at, started_at,
+              ttl_ms, sole_session, owner, busy_when_paused)
+
+namespace {
+
+void validate_name(std::string_view name) {
+  const bool well_formed = name.size() <= 63 && name.front() >= 'a' && name.front() <= 'z' &&
+                           name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789-") == std::string_view::npos;
+  if (well_formed) return;
+  fail(Fault::invalid, "\"{}\" is not a name; use up to 63 of a-z, 0-9 and -, beginning with a letter",
+       printable(name.substr(0, 80)));
+}
+
+void validate_labels(const Labels& labels) {
+  constexpr size_t most_bytes = 16 * kib;
+  size_t bytes = 0;
+  for (const auto& [name, value] : labels) {
+    if (name.empty() || name.find('=') != std::string::npos) fail(Fault::invalid, "a label needs a name without =");
+    bytes += name.size() + value.size();
+  }
+  if (bytes > most_bytes) fail(Fault::invalid, "a sandbox's labels are limited to {} bytes in all", most_bytes);
+}
+
+}  // namespace
+
+SandboxRecord record_for(const CreateRequest& request, const Config& config) {
+  if (!request.name.empty()) validate_name(request.name);
+  validate_labels(request.tags);
+  validate(request.env);
+  if (!request.sole_session.empty() && (request.persistent || !is_session_key(request.sole_session))) {
+    fail(Fault::invalid, "sole_session takes a session's key, and needs persistent to be false");
+  }
+  if (request.ends_with_caller && request.persistent) {
+    fail(Fault::invalid, "ends_with_caller needs persistent to be false");
+  }
+  return {.id = make_uuid_v7(),
+          .name = request.name,
+          .persistent = request.persistent,
+          .image = request.image.empty() ? std::string(host_image::name) : request.image,
+          .runtime = request.runtime.empty() ? "container" : request.runtime,
+          .limits = limits_for(request, config.limits),
+          .tags = request.tags,
+          .env = request.env,
+          .created_at = unix_ms(),
+          .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
+          .sole_session = request.sole_session};
+}
+
+Instance describe(const SandboxRecord& record, SandboxStatus status) {
+  static const unsigned host_cpus = std::thread::hardware_concurrency();
+  const Limits& limits = record.limits;
+  Instance instance{.id = record.id,
+                    .name = record.name,
+                    .status = status,
+                    .persistent = record.persistent,
+                    .cpus = static_cast<int>(limits.cpus.value > 0 ? limits.cpus.value : host_cpus),
+                    .memory_mb = limits.memory_mb.value,
+                    .disk_gb = limits.disk_gb.value,
+                    .max_processes = limits.processes.value,
+                    .image = record.image,
+                    .runtime = record.runtime,
+                    .created_at = rfc3339_millis(record.created_at)};
+  if (!record.tags.empty()) instance.tags = record.tags;
+  if (record.ttl_ms > 0 && (status == SandboxStatus::running || status == SandboxStatus::paused)) {
+    instance.expires_at = rfc3339_millis(record.started_at + record.ttl_ms);
+  }
+  return instance;
+}
+
+}  // namespace berth

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/process.h"
+#include "daemon/config.h"
+#include "protocol/daemon_messages.h"
+#include "runtime/runtime.h"
+
+namespace berth {
+
+// A daemon that finds a sandbox in any phase but `made` removes it, so a step that was cut off leaves nothing.
+enum class Phase : std::uint8_t { creating, made, removing };
+
+// What is stored of a sandbox. Whether it runs is not: the runtime is asked.
+struct SandboxRecord {
+  std::string id;
+  std::string name;
+  Phase phase = Phase::creating;
+  bool persistent = true;
+  std::string image;
+  std::string runtime;
+  Limits limits;
+  Labels tags;
+  Environment env;
+  std::int64_t created_at = 0;
+  std::int64_t started_at = 0;
+  std::int64_t ttl_ms = 0;  // Counted from each start. 0 is none.
+  std::string sole_session;
+  std::optional<ProcessIdentity> owner;  // The sandbox is removed when this process ends.
+  bool busy_when_paused = false;         // A paused agent cannot be asked.
+};
+
+// Fails with Fault::invalid. The name is left empty if none was asked for.
+SandboxRecord record_for(const CreateRequest& request, const Config& config);
+
+Instance describe(const SandboxRecord& record, SandboxStatus status);
+
+}  // namespace berth

@@ -1,0 +1,231 @@
+#include "daemon/sandbox.h"
+
+#include <algorithm>
+
+#include "attach/agent_client.h"
+#include "base/error.h"
+#include "base/log.h"
+#include "protocol/json.h"
+#include "session/key.h"
+
+namespace berth {
+namespace {
+
+// Runs `undo` if `attempt` fails, and then fails the same way.
+Task<> or_undo(Task<> attempt, Task<> undo) {
+  std::exception_ptr failure;
+  try {
+    co_return co_await std::move(attempt);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  try {
+    co_await std::move(undo);
+  } catch (const std::exception& error) {
+    log::error("cannot undo a failed start", {{"error", error.what()}});
+  }
+  std::rethrow_exception(failure);
+}
+
+}  // namespace
+
+SandboxStatus Sandbox::status() const {
+  if (error_) return SandboxStatus::error;
+  if (record_.phase == Phase::creating) return SandboxStatus::creating;
+  if (!machine_) return SandboxStatus::stopped;
+  return machine_->paused() ? SandboxStatus::paused : SandboxStatus::running;
+}
+
+Instance Sandbox::instance() const {
+  Instance instance = describe(record_, status());
+  instance.error = error_;
+  if (machine_) instance.pid = machine_->pid();
+  return instance;
+}
+
+void Sandbox::fail_as_not_running() const {
+  const std::string& name = record_.name;
+  if (removed_ || record_.phase == Phase::removing) fail(Fault::not_found, "sandbox {} was removed", name);
+  if (status() == SandboxStatus::creating) fail(Fault::unavailable, "sandbox {} is still being created", name);
+  if (status() == SandboxStatus::paused) fail(Fault::unavailable, "sandbox {0} is paused; run: berth resume {0}", name);
+  fail(Fault::conflict, "sandbox {0} is stopped; run: berth start {0}", name);
+}
+
+std::shared_ptr<Machine> Sandbox::running_machine() const {
+  if (status() != SandboxStatus::running) fail_as_not_running();
+  return machine_;
+}
+
+Task<std::vector<SessionInfo>> Sandbox::sessions() const {
+  const auto machine = running_machine();
+  auto sessions = from_json<std::vector<SessionInfo>>(co_await ask_agent(machine->link(), {.target = "/sessions"}));
+  std::erase_if(sessions, [](const SessionInfo& session) { return !is_session_key(session.key); });
+  for (SessionInfo& session : sessions) {
+    session.id = public_session_id(record_.id, session.key);
+    session.sandbox = record_.name;
+  }
+  co_return sessions;
+}
+
+Task<bool> Sandbox::busy() const {
+  if (status() != SandboxStatus::running) co_return status() == SandboxStatus::paused&& record_.busy_when_paused;
+  try {
+    co_return std::ranges::any_of(co_await sessions(), [](const SessionInfo& session) {
+      return !session.outcome && (session.terminal || session.detached);
+    });
+  } catch (const Error&) {
+    co_return true;  // Work that cannot be seen may be there all the same.
+  }
+}
+
+Task<Turns::Turn> Sandbox::begin_change() {
+  auto turn = co_await turns_.take();
+  if (record_.phase == Phase::removing) fail_as_not_running();
+  co_return turn;
+}
+
+Task<> Sandbox::save() {
+  return context_.loop.offload([this] { context_.store.save(record_); });
+}
+
+Task<> Sandbox::create(Time deadline) {
+  const auto turn = co_await turns_.take();
+  const auto make = [&]() -> Task<> {
+    co_await boot(deadline);
+    record_.phase = Phase::made;
+    co_await save();
+  };
+  co_await or_undo(make(), destroy());
+  if (record_.owner) context_.loop.spawn(watch_owner(shared_from_this()));
+  log::info("sandbox created", {{"name", record_.name}, {"id", record_.id}});
+}
+
+void Sandbox::take_up() {
+  machine_ = runtime_.find(record_.id);
+  const auto go_on = [](std::shared_ptr<Sandbox> self) -> Task<> {
+    const auto turn = co_await self->turns_.take();
+    if (self->removed_) co_return;
+    if (self->record_.phase != Phase::made) co_return co_await self->destroy();
+    if (!self->machine_) co_return co_await self->clear_up();
+    self->context_.loop.spawn(watch_machine(self, self->machine_));
+    if (self->record_.owner) self->context_.loop.spawn(watch_owner(self));
+  };
+  context_.loop.spawn(go_on(shared_from_this()));
+}
+
+Task<> Sandbox::start(Time deadline) {
+  const auto turn = co_await begin_change();
+  if (machine_) fail(Fault::conflict, "sandbox {} is {} already", record_.name, name_of(status()));
+  co_await or_undo(boot(deadline), runtime_.tidy(record_.id));
+  log::info("sandbox started", {{"name", record_.name}});
+}
+
+Task<> Sandbox::boot(Time deadline) {
+  record_.started_at = unix_ms();
+  co_await save();
+  const MachineSpec spec{.id = record_.id,
+                         .name = record_.name,
+                         .image = record_.image,
+                         .limits = record_.limits,
+                         .throwaway = !record_.persistent,
+                         .setup = {.env = record_.env,
+                                   .abandon_after_ms = context_.config.abandon_after.count(),
+                                   .sole_session = record_.sole_session}};
+  machine_ = co_await runtime_.start(spec, deadline);
+  context_.loop.spawn(watch_machine(shared_from_this(), machine_));
+}
+
+Task<> Sandbox::stop() {
+  const auto turn = co_await turns_.take();
+  if (!machine_) co_return;
+  co_await end_machine();
+  co_await clear_up();
+}
+
+Task<> Sandbox::end_machine() {
+  machine_->ask_to_stop();
+  if (co_await machine_->wait_for_end(after(stop_patience))) co_return;
+  machine_->kill();
+}
+
+Task<> Sandbox::clear_up() {
+  if (!record_.persistent) co_return co_await destroy();
+  const bool ran = std::exchange(machine_, nullptr) != nullptr;
+  co_await runtime_.tidy(record_.id);
+  if (ran) log::info("sandbox stopped", {{"name", record_.name}});
+}
+
+Task<> Sandbox::set_paused(bool paused) {
+  const auto turn = co_await begin_change();
+  if (!machine_) fail_as_not_running();
+  if (machine_->paused() == paused) fail(Fault::conflict, "sandbox {} is {} already", record_.name, name_of(status()));
+  if (paused) {
+    record_.busy_when_paused = co_await busy();
+    co_await save();
+  }
+  co_await machine_->set_paused(paused);
+  log::info(paused ? "sandbox paused" : "sandbox resumed", {{"name", record_.name}});
+}
+
+Task<> Sandbox::remove(Removal removal) {
+  const auto turn = co_await turns_.take();
+  if (removed_) co_return;
+  if (removal == Removal::if_idle && co_await busy()) {
+    fail(Fault::conflict, "sandbox {} still has a terminal or a detached command; end it, or use --force",
+         record_.name);
+  }
+  co_await destroy();
+}
+
+Task<> Sandbox::destroy() {
+  try {
+    // Any other is removed by the next daemon as soon as its machine has ended, and needs no mark.
+    if (std::exchange(record_.phase, Phase::removing) == Phase::made && record_.persistent) {
+      co_await context_.loop.offload([this] {
+        // A full disk must not keep anyone from making room.
+        try {
+          context_.store.save(record_);
+        } catch (const Error& error) {
+          log::error("cannot mark a sandbox for removal", {{"name", record_.name}, {"error", error.what()}});
+        }
+      });
+    }
+    if (machine_) {
+      machine_->kill();
+      co_await machine_->wait_for_end(after(stop_patience));
+      machine_ = nullptr;
+    }
+    co_await runtime_.destroy(record_.id);
+    co_await context_.loop.offload([this] { context_.store.erase(record_); });
+  } catch (const std::exception& error) {
+    error_ = fmt::format("cannot remove {}: {}", record_.name, error.what());
+    throw Error(Fault::failed, *error_);
+  }
+  removed_ = true;
+  if (owner_) owner_->close();
+  context_.on_removed(record_);
+  log::info("sandbox removed", {{"name", record_.name}});
+}
+
+Task<> Sandbox::watch_machine(std::shared_ptr<Sandbox> self, std::shared_ptr<Machine> machine) {
+  const SandboxRecord& record = self->record_;
+  const Time expiry = record.ttl_ms > 0 ? after(Duration(record.started_at + record.ttl_ms - unix_ms())) : never;
+  const bool ended = co_await machine->wait_for_end(expiry);
+  const auto turn = co_await self->turns_.take();
+  if (self->machine_ != machine) co_return;
+  if (!ended) {
+    log::info("sandbox expired", {{"name", record.name}});
+    co_await self->end_machine();
+  }
+  co_await self->clear_up();
+}
+
+Task<> Sandbox::watch_owner(std::shared_ptr<Sandbox> self) {
+  if (self->removed_ || !self->record_.owner) co_return;
+  if (Fd pidfd = open_process(*self->record_.owner)) {
+    co_await self->owner_.emplace(self->context_.loop, std::move(pidfd)).readable();
+  }
+  co_await self->remove(Removal::regardless);
+}
+
+}  // namespace berth

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "async/descriptor.h"
+#include "async/loop.h"
+#include "async/turns.h"
+#include "daemon/config.h"
+#include "daemon/record.h"
+#include "daemon/store.h"
+#include "protocol/session_messages.h"
+#include "runtime/runtime.h"
+
+namespace berth {
+
+struct SandboxContext {
+  Loop& loop;
+  Store& store;
+  const Config& config;
+  std::function<void(const SandboxRecord&)> on_removed;
+};
+
+// One sandbox, from its creation to its removal. Its changes take turns; commands and reads wait for none of them.
+// Keep a shared_ptr to it during each call.
+class Sandbox : public std::enable_shared_from_this<Sandbox> {
+ public:
+  // How long a machine has to end by itself: the grace that its commands get, and some more.
+  static constexpr Duration stop_patience = std::chrono::seconds(8);
+
+  enum class Removal : std::uint8_t { if_idle, regardless };
+
+  Sandbox(const SandboxContext& context, Runtime& runtime, SandboxRecord record)
+      : context_(context), runtime_(runtime), record_(std::move(record)) {}
+
+  // The first call is one of these two. A failed `create` leaves nothing.
+  Task<> create(Time deadline);
+  // Goes on where an earlier daemon left off.
+  void take_up();
+
+  Task<> start(Time deadline);
+  Task<> stop();
+  Task<> set_paused(bool paused);
+  Task<> remove(Removal removal);
+  // Waits for the change that is under way, and lets no other begin while the result lives.
+  Task<Turns::Turn> hold_still() { return turns_.take(); }
+
+  [[nodiscard]] const SandboxRecord& record() const { return record_; }
+  [[nodiscard]] SandboxStatus status() const;
+  [[nodiscard]] Instance instance() const;
+  [[nodiscard]] std::string console() const { return runtime_.console(record_.id); }
+
+  // Fails, naming the way to get it running, unless its agent can answer.
+  [[nodiscard]] std::shared_ptr<Machine> running_machine() const;
+  Task<std::vector<SessionInfo>> sessions() const;
+
+ private:
+  [[noreturn]] void fail_as_not_running() const;
+  Task<Turns::Turn> begin_change();
+  Task<> save();
+  Task<> boot(Time deadline);
+  Task<> end_machine();
+  Task<> clear_up();
+  Task<> destroy();
+  Task<bool> busy() const;
+
+  static Task<> watch_machine(std::shared_ptr<Sandbox> self, std::shared_ptr<Machine> machine);
+  static Task<> watch_owner(std::shared_ptr<Sandbox> self);
+
+  const SandboxContext& context_;
+  Runtime& runtime_;
+  SandboxRecord record_;
+  Turns turns_;
+  std::shared_ptr<Machine> machine_;
+  std::optional<Descriptor> owner_;
+  std::optional<std::string> error_;  // Why it could not be removed.
+  bool removed_ = false;
+};
+
+}  // namespace berth

@@ -1,0 +1,91 @@
+#include "daemon/sandboxes.h"
+
+#include <algorithm>
+#include <set>
+
+#include "async/together.h"
+#include "base/error.h"
+#include "base/text.h"
+
+namespace berth {
+
+Sandboxes::Sandboxes(Loop& loop, Store& store, const Config& config, const Runtimes& runtimes)
+    : context_{loop, store, config,
+               [this](const SandboxRecord& record) {
+                 by_name_.erase(record.name);
+                 ++counts_.removed;
+               }},
+      runtimes_(runtimes) {}
+
+Task<> Sandboxes::take_up() {
+  std::set<std::string> ids;
+  for (SandboxRecord& record : context_.store.load()) ids.insert(add(std::move(record))->record().id);
+  for (const auto& [name, runtime] : runtimes_) co_await runtime->sweep(ids);
+  for (const auto& sandbox : all()) sandbox->take_up();
+}
+
+std::shared_ptr<Sandbox> Sandboxes::add(SandboxRecord record) {
+  const auto runtime = runtimes_.find(record.runtime);
+  if (runtime == runtimes_.end()) {
+    std::vector<std::string> names;
+    for (const auto& [name, other] : runtimes_) names.push_back(name);
+    fail(Fault::invalid, "there is no runtime \"{}\"; use {}", printable(record.runtime), join(names, " or "));
+  }
+  if (by_name_.contains(record.name)) fail(Fault::conflict, "the name {} is taken", record.name);
+  const std::string name = record.name;
+  return by_name_[name] = std::make_shared<Sandbox>(context_, *runtime->second, std::move(record));
+}
+
+std::string Sandboxes::next_name() const {
+  constexpr std::string_view prefix = "sbox-";
+  std::uint64_t highest = 0;
+  for (const auto& [name, sandbox] : by_name_) {
+    if (!name.starts_with(prefix)) continue;
+    highest = std::max<std::uint64_t>(highest, parse_number<std::uint32_t>(name.substr(prefix.size())).value_or(0));
+  }
+  while (by_name_.contains(fmt::format("{}{}", prefix, highest + 1))) ++highest;
+  return fmt::format("{}{}", prefix, highest + 1);
+}
+
+Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Time deadline) {
+  if (record.name.empty()) record.name = next_name();
+  try {
+    auto sandbox = add(std::move(record));
+    co_await sandbox->create(deadline);
+    ++counts_.created;
+    co_return sandbox;
+  } catch (...) {
+    ++counts_.create_errors;
+    throw;
+  }
+}
+
+std::shared_ptr<Sandbox> Sandboxes::get(const std::string& name_or_id) const {
+  if (const auto named = by_name_.find(name_or_id); named != by_name_.end()) return named->second;
+  for (const auto& [name, sandbox] : by_name_) {
+    if (sandbox->record().id == name_or_id) return sandbox;
+  }
+  fail(Fault::not_found, "sandbox \"{}\" not found", printable(name_or_id.substr(0, 80)));
+}
+
+std::vector<std::shared_ptr<Sandbox>> Sandboxes::all() const {
+  std::vector<std::shared_ptr<Sandbox>> sandboxes;
+  sandboxes.reserve(by_name_.size());
+  for (const auto& [name, sandbox] : by_name_) sandboxes.push_back(sandbox);
+  std::ranges::sort(sandboxes, {}, [](const auto& sandbox) { return std::string_view(sandbox->record().id); });
+  return sandboxes;
+}
+
+size_t Sandboxes::count(SandboxStatus status) const {
+  return std::ranges::count(by_name_, status, [](const auto& entry) { return entry.second->status(); });
+}
+
+Task<> Sandboxes::stop_all() const {
+  const auto sandboxes = all();
+  std::vector<Task<>> stops;
+  stops.reserve(sandboxes.size());
+  for (const auto& sandbox : sandboxes) stops.push_back(sandbox->stop());
+  co_await all_of(std::move(stops));
+}
+
+}  // namespace berth

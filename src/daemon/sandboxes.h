@@ -1,0 +1,52 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "daemon/sandbox.h"
+
+namespace berth {
+
+using Runtimes = std::map<std::string, std::unique_ptr<Runtime>>;
+
+// All sandboxes of one home, by name.
+class Sandboxes {
+ public:
+  // Since the daemon started.
+  struct Counts {
+    std::uint64_t created = 0;
+    std::uint64_t removed = 0;
+    std::uint64_t create_errors = 0;
+  };
+
+  Sandboxes(Loop& loop, Store& store, const Config& config, const Runtimes& runtimes);
+  Sandboxes(const Sandboxes&) = delete;
+
+  // Once, before anything else: finds what earlier daemons left.
+  Task<> take_up();
+
+  Task<std::shared_ptr<Sandbox>> create(SandboxRecord record, Time deadline);
+
+  // Fails with Fault::not_found.
+  [[nodiscard]] std::shared_ptr<Sandbox> get(const std::string& name_or_id) const;
+  // The oldest first.
+  [[nodiscard]] std::vector<std::shared_ptr<Sandbox>> all() const;
+  [[nodiscard]] size_t count(SandboxStatus status) const;
+  [[nodiscard]] const Counts& counts() const { return counts_; }
+
+  // Side by side, so that it takes as long as the slowest.
+  Task<> stop_all() const;
+
+ private:
+  std::shared_ptr<Sandbox> add(SandboxRecord record);
+  [[nodiscard]] std::string next_name() const;
+
+  SandboxContext context_;
+  const Runtimes& runtimes_;
+  std::map<std::string, std::shared_ptr<Sandbox>> by_name_;
+  Counts counts_;
+};
+
+}  // namespace berth
