@@ -97,14 +97,16 @@ void mount_root(const LaunchPlan& plan) {
        describe_errno(errno));
 }
 
-// The flags are set here, outside the guest's namespace, so that the kernel locks them.
+// The flags are set here, outside the guest's namespace, so that the kernel locks them. It is no mount in the OCI
+// config either, since crun 1.8 drops what is mounted beneath those.
 void mount_usr(const LaunchPlan& plan) {
-  mount_at(staged::usr, "/usr", nullptr, MS_BIND | MS_REC);
+  const std::string usr = staged::root + "/usr";
+  mount_at(usr, "/usr", nullptr, MS_BIND | MS_REC);
   mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
-  check(::mount_setattr(AT_FDCWD, staged::usr.c_str(), AT_RECURSIVE, &read_only, sizeof read_only),
+  check(::mount_setattr(AT_FDCWD, usr.c_str(), AT_RECURSIVE, &read_only, sizeof read_only),
         "cannot make /usr read-only");
   const std::string options = overlay_options(plan, plan.layer + "/local:/usr/local", "local");
-  if (::mount("overlay", (staged::usr + "/local").c_str(), "overlay", MS_NODEV, options.c_str()) == 0) return;
+  if (::mount("overlay", (usr + "/local").c_str(), "overlay", MS_NODEV, options.c_str()) == 0) return;
   // The kernel takes no folder as a layer that has a mount beneath it.
   const std::string note = fmt::format("/usr/local stays read-only: {}\n", describe_errno(errno));
   std::ignore = write_all(STDERR_FILENO, note);

@@ -23,7 +23,6 @@ inline constexpr std::string_view helper_holds = "holding";
 namespace staged {
 inline const std::string store = "/tmp/store";
 inline const std::string root = "/tmp/root";
-inline const std::string usr = "/tmp/usr";
 }  // namespace staged
 
 struct LaunchPlan {

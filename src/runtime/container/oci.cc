@@ -52,7 +52,6 @@ array mounts(const std::string& agent) {
           mount("/dev/pts", "devpts", "devpts", {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0600"}),
           mount("/dev/shm", "tmpfs", "shm", {"nosuid", "nodev", "mode=1777"}),
           mount("/sys", "sysfs", "sysfs", {"nosuid", "noexec", "nodev", "ro"}),
-          mount("/usr", "bind", staged::usr, {"rbind", "rprivate"}),
           mount(agent_in_guest, "bind", agent, {"bind", "ro"})};
 }
 
