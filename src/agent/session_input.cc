@@ -9,8 +9,13 @@ void SessionInput::add(std::string_view bytes) {
   if (record_.input.bytes.size() + bytes.size() > input_window) {
     fail(Fault::too_large, "at most {} bytes of input may wait for the command", input_window);
   }
-  record_.input.bytes += bytes;
   mid_line_ = !bytes.ends_with('\n') && !bytes.ends_with('\r');
+  if (target_ && record_.input.bytes.empty()) {
+    if (bytes.size() > usual_pipe_size / 2 && !std::exchange(enlarged_, true)) enlarge_pipe(target_->get());
+    bytes.remove_prefix(std::max<ssize_t>(::write(target_->get(), bytes.data(), bytes.size()), 0));
+    if (bytes.empty()) return;
+  }
+  record_.input.bytes += bytes;
   arrived_.notify_all();
 }
 

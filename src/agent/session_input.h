@@ -32,6 +32,7 @@ class SessionInput {
   std::optional<Descriptor> target_;
   bool closed_ = false;
   bool mid_line_ = false;
+  bool enlarged_ = false;
 };
 
 }  // namespace berth

@@ -16,10 +16,6 @@ constexpr Duration linger = std::chrono::milliseconds(100);
 // No pipe or terminal holds more, unless root made it larger. Whatever comes after that was written later.
 constexpr size_t most_left_behind = size_t{1} << 20;
 
-// A command that fills its pipe gets a larger one, and so fewer switches between it and the agent.
-constexpr ssize_t default_pipe_size = 64 << 10;
-constexpr int bulk_pipe_size = 1 << 20;
-
 constexpr size_t smallest_read = 4096;
 
 }  // namespace
@@ -82,8 +78,7 @@ Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
     const ssize_t size = read_into_log(type, source.get(), room());
     if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) break;
     if (last_call_) read_since_last_call += size;
-    if (size >= default_pipe_size && !std::exchange(enlarged, true))
-      ::fcntl(source.get(), F_SETPIPE_SZ, bulk_pipe_size);
+    if (std::cmp_greater_equal(size, usual_pipe_size) && !std::exchange(enlarged, true)) enlarge_pipe(source.get());
   }
 }
 
@@ -102,7 +97,7 @@ Task<> SessionOutput::pump(FrameType type, Descriptor source) {
   if (!last_call_) co_return;
 
   // A background job may write on, and must neither block nor meet a broken pipe.
-  std::string discarded(default_pipe_size, '\0');
+  std::string discarded(usual_pipe_size, '\0');
   while (co_await source.read_some(discarded) != 0) continue;
 }
 

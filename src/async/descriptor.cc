@@ -2,10 +2,9 @@
 
 #include <boost/asio/bind_cancellation_slot.hpp>
 #include <boost/asio/cancellation_signal.hpp>
-#include <boost/asio/posix/stream_descriptor.hpp>
+#include <boost/asio/posix/basic_stream_descriptor.hpp>
 #include <boost/asio/redirect_error.hpp>
-#include <boost/asio/steady_timer.hpp>
-#include <boost/asio/use_awaitable.hpp>
+#include "async/timer.h"
 
 namespace berth {
 namespace {
@@ -20,7 +19,7 @@ struct Direction {
 // One read, write or wait, and its deadline.
 class Operation {
  public:
-  Operation(std::shared_ptr<Direction> direction, const asio::any_io_executor& executor, Time deadline)
+  Operation(std::shared_ptr<Direction> direction, const Executor& executor, Time deadline)
       : direction_(std::move(direction)) {
     if (deadline == never) return;
     timer_.emplace(executor, deadline);
@@ -35,7 +34,7 @@ class Operation {
   }
 
   auto token() {
-    return asio::bind_cancellation_slot(direction_->cancel.slot(), asio::redirect_error(asio::use_awaitable, error_));
+    return asio::bind_cancellation_slot(direction_->cancel.slot(), asio::redirect_error(use_task, error_));
   }
   [[nodiscard]] bool succeeded() const { return !error_; }
   [[nodiscard]] bool timed_out() const {
@@ -44,7 +43,7 @@ class Operation {
 
  private:
   std::shared_ptr<Direction> direction_;
-  std::optional<asio::steady_timer> timer_;
+  std::optional<Timer> timer_;
   boost::system::error_code error_;
 };
 
@@ -57,7 +56,7 @@ struct Descriptor::State {
     return {std::shared_ptr<Direction>(state, &direction), state->fd.get_executor(), deadline};
   }
 
-  asio::posix::stream_descriptor fd;
+  asio::posix::basic_stream_descriptor<Executor> fd;
   Direction reading;
   Direction writing;
 };

@@ -4,7 +4,6 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/post.hpp>
-#include <boost/asio/use_awaitable.hpp>
 
 #include "async/workers.h"
 #include "base/log.h"
@@ -23,7 +22,7 @@ Loop::Loop() : context_(std::make_unique<Context>()), workers_(std::make_unique<
 
 Loop::~Loop() = default;
 
-asio::any_io_executor Loop::executor() { return context_->io.get_executor(); }
+Executor Loop::executor() { return context_->io.get_executor(); }
 
 void Loop::run(Task<> task) {
   std::exception_ptr failure;
@@ -60,7 +59,7 @@ Task<> Loop::call_on_worker(std::function<void()> work) {
         },
         [this, shared] { asio::post(context_->io, std::move(*shared)); });
   };
-  co_await asio::async_initiate<const asio::use_awaitable_t<>&, void()>(submit, asio::use_awaitable);
+  co_await asio::async_initiate<const UseTask&, void()>(submit, use_task);
   if (failure) std::rethrow_exception(failure);
 }
 

@@ -17,7 +17,7 @@ class Loop {
   Loop();
   ~Loop();
 
-  [[nodiscard]] boost::asio::any_io_executor executor();
+  [[nodiscard]] Executor executor();
 
   // Runs the loop until the task ends, and gives its result or its exception.
   void run(Task<> task);

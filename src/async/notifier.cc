@@ -2,16 +2,15 @@
 
 #include <boost/asio/post.hpp>
 #include <boost/asio/redirect_error.hpp>
-#include <boost/asio/steady_timer.hpp>
 #include <boost/asio/this_coro.hpp>
-#include <boost/asio/use_awaitable.hpp>
+#include "async/timer.h"
 
 namespace berth {
 
 namespace asio = boost::asio;
 
 struct Notifier::Waiter {
-  asio::steady_timer timer;
+  Timer timer;
   Notifier* listed_in;
 
   ~Waiter() {
@@ -27,7 +26,7 @@ Task<bool> Notifier::wait(Time deadline) {
   Waiter waiter{{co_await asio::this_coro::executor, deadline}, this};
   waiters_.push_back(&waiter);
   boost::system::error_code cancelled;
-  co_await waiter.timer.async_wait(asio::redirect_error(asio::use_awaitable, cancelled));
+  co_await waiter.timer.async_wait(asio::redirect_error(use_task, cancelled));
   co_return cancelled.failed();
 }
 
@@ -44,6 +43,6 @@ Task<> sleep_for(Duration duration) {
   co_await nobody.wait(after(duration));
 }
 
-Task<> yield() { co_await asio::post(co_await asio::this_coro::executor, asio::use_awaitable); }
+Task<> yield() { co_await asio::post(co_await asio::this_coro::executor, use_task); }
 
 }  // namespace berth

@@ -119,35 +119,67 @@ Task<bool> Attachment::dial() {
 }
 
 Task<> Attachment::receive(OutputSink& sink) {
-  while (const auto frame = co_await read_frame(*connection_)) {
-    if (is_logged(frame->type)) {
-      if (frame->type == FrameType::out || frame->type == FrameType::err) {
-        co_await sink.on_output(frame->type, frame->payload);
-      }
-      position_ += frame->whole.size();
+  while (!over_) {
+    // Reading ahead would copy what the sink can take without.
+    if (sink_takes_ && connection_->buffered().empty()) co_await connection_->fill(never, FrameHeader::size);
+    if (!co_await connection_->fill_to(FrameHeader::size)) break;
+    const FrameHeader header = FrameHeader::decode(connection_->buffered());
+    if (is_logged(header.type)) {
+      if (!co_await pass_output(sink, header)) break;
+      position_ += FrameHeader::size + header.length;
       if (ack_due()) changed_.notify_all();
-    } else if (frame->type == FrameType::attached) {
-      co_await on_attached(sink, from_json<Attached>(frame->payload));
-    } else if (frame->type == FrameType::input_ack) {
-      input_.acknowledge(decode_input_ack(frame->payload));
-      changed_.notify_all();
-    } else if (frame->type == FrameType::gap) {
-      const Position from = std::exchange(position_, decode_number(frame->payload));
-      sink.on_gap(position_ - from);
-    } else if (frame->type == FrameType::refused) {
-      const auto refusal = from_json<Refusal>(frame->payload);
-      throw Error(refusal.fault, printable(refusal.error));
-    } else if (frame->type == FrameType::ended) {
-      outcome_ = from_json<Outcome>(frame->payload);
-      outcome_->error = printable(outcome_->error);
-      over_ = true;
-      changed_.notify_all();
-      // The sender has the last word, and closes the connection.
-      const Time deadline = after(1s);
-      while (connected_ && co_await changed_.wait(deadline)) continue;
+    } else if (const auto frame = co_await read_frame(*connection_)) {
+      co_await on_frame(sink, *frame);
+    } else {
+      break;
     }
     if (!plan_.follow && attached_ && attached_->running && position_ >= attached_->log_end) over_ = true;
-    if (over_) break;
+  }
+}
+
+// A frame is passed on as it arrives. If the stream breaks within it, the next one brings it again from its start.
+Task<bool> Attachment::pass_output(OutputSink& sink, FrameHeader header) {
+  const bool is_output = header.type == FrameType::out || header.type == FrameType::err;
+  Descriptor* socket = connection_->stream().socket();
+  connection_->take(FrameHeader::size);
+  sink_takes_ = false;
+  for (size_t done = 0; done < header.length; passed_ = std::max(passed_, done)) {
+    if (is_output && socket != nullptr && done >= passed_ && connection_->buffered().empty()) {
+      const size_t taken = co_await sink.take_from(*socket, header.type, header.length - done);
+      done += taken;
+      sink_takes_ = taken > 0;
+      if (sink_takes_) continue;
+    }
+    if (!co_await connection_->fill_to(1)) co_return false;
+    const std::string_view piece = connection_->take(header.length - done);
+    done += piece.size();
+    if (is_output && done > passed_)
+      co_await sink.on_output(header.type, piece.substr(piece.size() - (done - passed_)));
+  }
+  passed_ = 0;
+  co_return true;
+}
+
+Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
+  if (frame.type == FrameType::attached) {
+    co_await on_attached(sink, from_json<Attached>(frame.payload));
+  } else if (frame.type == FrameType::input_ack) {
+    input_.acknowledge(decode_input_ack(frame.payload));
+    changed_.notify_all();
+  } else if (frame.type == FrameType::gap) {
+    const Position from = std::exchange(position_, decode_number(frame.payload));
+    sink.on_gap(position_ - from - std::exchange(passed_, 0));
+  } else if (frame.type == FrameType::refused) {
+    const auto refusal = from_json<Refusal>(frame.payload);
+    throw Error(refusal.fault, printable(refusal.error));
+  } else if (frame.type == FrameType::ended) {
+    outcome_ = from_json<Outcome>(frame.payload);
+    outcome_->error = printable(outcome_->error);
+    over_ = true;
+    changed_.notify_all();
+    // The sender has the last word, and closes the connection.
+    const Time deadline = after(1s);
+    while (connected_ && co_await changed_.wait(deadline)) continue;
   }
 }
 
@@ -175,7 +207,8 @@ Task<> Attachment::send() {
       co_await changed_.wait();
       continue;
     }
-    if (co_await connection_->write(input_.take_unsent())) continue;
+    const auto frame = input_.has_unsent() ? input_.take_unsent() : nullptr;
+    if (co_await connection_->write(frame ? std::string_view(*frame) : "")) continue;
     // What the agent sent before it went may hold the outcome, so the receiver reads on to the end.
     while (connected_ && !outcome_) co_await changed_.wait();
   }

@@ -23,6 +23,8 @@ class OutputSink {
   virtual Task<> on_started(const Attached&) { co_return; }
   virtual Task<> on_output(FrameType stream, std::string_view bytes) = 0;
 
+  // May move up to `most` bytes of output straight from the socket, in place of `on_output`. Gives how many.
+  virtual Task<size_t> take_from(Descriptor& /*socket*/, FrameType /*stream*/, size_t /*most*/) { co_return 0; }
   // The log no longer holds this many of its bytes. That never happens to the controller of an attached command.
   virtual void on_gap(std::uint64_t) {}
 };
@@ -81,6 +83,8 @@ class Attachment {
   Task<> keep_attached(OutputSink& sink);
   Task<bool> dial();
   Task<> receive(OutputSink& sink);
+  Task<bool> pass_output(OutputSink& sink, FrameHeader header);
+  Task<> on_frame(OutputSink& sink, Frame frame);
   Task<> on_attached(OutputSink& sink, Attached attached);
   Task<> send();
   [[nodiscard]] bool ack_due() const;
@@ -95,6 +99,8 @@ class Attachment {
   std::optional<Attached> attached_;
   std::optional<Outcome> outcome_;
   Position position_ = 0;
+  size_t passed_ = 0;  // Of the payload of the frame at that position.
+  bool sink_takes_ = false;
   Position acknowledged_ = 0;
   InputLedger input_;
   bool stop_sent_ = false;

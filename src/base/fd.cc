@@ -30,6 +30,8 @@ Fd open_file(const std::string& path, int flags, mode_t mode) {
   return Fd(check(::open(path.c_str(), flags | O_CLOEXEC, mode), "cannot open {}", path));
 }
 
+void enlarge_pipe(int fd) { ::fcntl(fd, F_SETPIPE_SZ, static_cast<int>(bulk_pipe_size)); }
+
 int write_all(int fd, std::string_view bytes) {
   while (!bytes.empty()) {
     const ssize_t written = ::write(fd, bytes.data(), bytes.size());

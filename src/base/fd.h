@@ -44,6 +44,12 @@ std::pair<Fd, Fd> make_socket_pair();
 Fd duplicate(int fd);
 Fd open_file(const std::string& path, int flags, mode_t mode = 0600);
 
+// A pipe that keeps filling up earns a larger buffer, and so fewer switches between its two ends. Anything that is no
+// pipe, or may not grow, stays as it is.
+inline constexpr size_t usual_pipe_size = size_t{64} << 10;
+inline constexpr size_t bulk_pipe_size = size_t{1} << 20;
+void enlarge_pipe(int fd);
+
 // Blocks until all is written, even if the descriptor is non-blocking. Returns 0 or the errno.
 [[nodiscard]] int write_all(int fd, std::string_view bytes);
 

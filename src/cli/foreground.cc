@@ -34,6 +34,10 @@ Task<> StdioSink::on_output(FrameType stream, std::string_view bytes) {
   if (failure_ != 0) on_failure_();
 }
 
+Task<size_t> StdioSink::take_from(Descriptor& socket, FrameType stream, size_t most) {
+  return (stream == FrameType::err ? err_ : out_).splice_from(socket, failure_ == 0 ? most : 0);
+}
+
 void StdioSink::on_gap(std::uint64_t bytes) {
   tell(fmt::format("about {} of output is missing here; the session keeps only the newest", format_size(bytes)));
 }

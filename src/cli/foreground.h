@@ -18,6 +18,7 @@ class StdioSink : public OutputSink {
   StdioSink(Loop& loop, std::function<void()> on_failure);
 
   Task<> on_output(FrameType stream, std::string_view bytes) override;
+  Task<size_t> take_from(Descriptor& socket, FrameType stream, size_t most) override;
   void on_gap(std::uint64_t bytes) override;
 
   // The exit status for a reader that has gone, or nothing if all was written. Fails on any other error.

@@ -11,6 +11,17 @@
 #include "base/error.h"
 
 namespace berth {
+namespace {
+
+// An epoll set that turns readable when `fd` is ready. Nothing for a file, which always is.
+std::optional<Descriptor> watch(Loop& loop, int fd, std::uint32_t events) {
+  Fd set(check(::epoll_create1(EPOLL_CLOEXEC), "cannot watch descriptor {}", fd));
+  epoll_event event{.events = events};
+  if (::epoll_ctl(set.get(), EPOLL_CTL_ADD, fd, &event) < 0) return std::nullopt;
+  return Descriptor(loop, std::move(set));
+}
+
+}  // namespace
 
 bool stdin_carries_data() {
   struct stat status{};
@@ -18,11 +29,7 @@ bool stdin_carries_data() {
   return !S_ISCHR(status.st_mode) || (status.st_rdev != makedev(1, 3) && ::isatty(STDIN_FILENO) == 0);
 }
 
-StdinReader::StdinReader(Loop& loop) {
-  Fd set(check(::epoll_create1(EPOLL_CLOEXEC), "cannot watch stdin"));
-  epoll_event event{.events = EPOLLIN};
-  if (::epoll_ctl(set.get(), EPOLL_CTL_ADD, STDIN_FILENO, &event) == 0) watcher_.emplace(loop, std::move(set));
-}
+StdinReader::StdinReader(Loop& loop) : watcher_(watch(loop, STDIN_FILENO, EPOLLIN)) {}
 
 Task<size_t> StdinReader::read_some(std::span<char> buffer) {
   while (!closed_) {
@@ -33,6 +40,7 @@ Task<size_t> StdinReader::read_some(std::span<char> buffer) {
     }
     if (closed_) break;
     const ssize_t size = ::read(STDIN_FILENO, buffer.data(), buffer.size());
+    if (std::cmp_equal(size, usual_pipe_size) && !std::exchange(enlarged_, true)) enlarge_pipe(STDIN_FILENO);
     if (size >= 0 || errno != EAGAIN) co_return check(size, "cannot read stdin");
   }
   co_return 0;
@@ -43,20 +51,31 @@ void StdinReader::close() {
   if (watcher_) watcher_->close();
 }
 
-Task<int> OutputWriter::write(std::string_view bytes) {
-  if (!is_file_) {
-    struct stat status{};
-    is_file_ = ::fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
-  }
-  if (*is_file_) co_return write_all(fd_, bytes);
+OutputWriter::OutputWriter(Loop& loop, int fd) : loop_(loop), fd_(fd) {
+  struct stat status{};
+  if (::fstat(fd, &status) == 0) type_ = status.st_mode & S_IFMT;
+}
 
+Task<int> OutputWriter::write(std::string_view bytes) {
+  if (type_ == S_IFREG) co_return write_all(fd_, bytes);
   const iovec piece{const_cast<char*>(bytes.data()), bytes.size()};
-  const ssize_t written = ::pwritev2(fd_, &piece, 1, -1, RWF_NOWAIT);
-  if (written > 0) bytes.remove_prefix(written);
+  bytes.remove_prefix(std::max<ssize_t>(::pwritev2(fd_, &piece, 1, -1, RWF_NOWAIT), 0));
   if (bytes.empty()) co_return 0;
-  // A larger pipe means fewer switches between us and its reader.
-  if (written > 0 && !std::exchange(enlarged_, true)) ::fcntl(fd_, F_SETPIPE_SZ, 1 << 20);
   co_return co_await loop_.offload([&] { return write_all(fd_, bytes); });
+}
+
+Task<size_t> OutputWriter::splice_from(Descriptor& socket, size_t most) {
+  if (type_ != S_IFIFO || most == 0) co_return 0;
+  if (!watcher_) {
+    watcher_.emplace(watch(loop_, fd_, EPOLLOUT).value());
+    enlarge_pipe(fd_);
+  }
+  while (true) {
+    const ssize_t moved = ::splice(socket.get(), nullptr, fd_, nullptr, most, SPLICE_F_NONBLOCK);
+    if (moved >= 0 || errno != EAGAIN) co_return std::max<ssize_t>(moved, 0);
+    const bool pipe_is_full = wait_until_readable(socket.get(), Clock::now());
+    if (!co_await (pipe_is_full ? *watcher_ : socket).readable()) co_return 0;
+  }
 }
 
 }  // namespace berth

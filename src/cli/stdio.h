@@ -22,23 +22,26 @@ class StdinReader {
   void close();
 
  private:
-  std::optional<Descriptor> watcher_;  // An epoll set that holds stdin; none for a file, which is always ready.
+  std::optional<Descriptor> watcher_;
   bool closed_ = false;
+  bool enlarged_ = false;
 };
 
 // Writes without holding up the loop, so that signals are still passed on while the reader is slow.
 class OutputWriter {
  public:
-  OutputWriter(Loop& loop, int fd) : loop_(loop), fd_(fd) {}
+  OutputWriter(Loop& loop, int fd);
 
   // 0 or the errno.
   Task<int> write(std::string_view bytes);
+  // Moves bytes into a pipe without copying them. 0 if it cannot, for any reason.
+  Task<size_t> splice_from(Descriptor& socket, size_t most);
 
  private:
   Loop& loop_;
   int fd_;
-  std::optional<bool> is_file_;
-  bool enlarged_ = false;
+  mode_t type_ = 0;
+  std::optional<Descriptor> watcher_;
 };
 
 }  // namespace berth

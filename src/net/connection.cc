@@ -48,11 +48,11 @@ void Connection::reserve(size_t wanted) {
   end_ = kept.size();
 }
 
-Task<Connection::Filled> Connection::fill(Time deadline) {
+Task<Connection::Filled> Connection::fill(Time deadline, size_t most) {
   if (interrupted_) co_return Filled::end;
   const bool outgrown = end_ == capacity_ && (capacity_ < bulk_capacity || begin_ == 0);
   reserve(outgrown ? std::max(first_capacity, capacity_ * 2) : buffered().size() + 1);
-  const auto size = co_await stream_->read_some({buffer_.get() + end_, capacity_ - end_}, deadline);
+  const auto size = co_await stream_->read_some({buffer_.get() + end_, std::min(most, capacity_ - end_)}, deadline);
   if (!size) co_return Filled::late;
   end_ += *size;
   co_return *size > 0 ? Filled::more : Filled::end;

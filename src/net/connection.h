@@ -26,7 +26,7 @@ class Connection {
   std::string_view take(size_t size);
 
   // Reads once more. The buffer grows as needed, so the caller bounds how much it leaves there.
-  Task<Filled> fill(Time deadline = never);
+  Task<Filled> fill(Time deadline = never, size_t most = SIZE_MAX);
 
   // False if the stream ends or the deadline passes before that much is buffered.
   Task<bool> fill_to(size_t size, Time deadline = never);

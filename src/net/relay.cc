@@ -9,7 +9,6 @@ namespace {
 
 // Most commands print less than this, and are spared the cost of a pipe.
 constexpr size_t bulk_threshold = size_t{256} << 10;
-constexpr int pipe_size = 1 << 20;
 
 ssize_t move_pages(int from, int to, size_t most) {
   return ::splice(from, nullptr, to, nullptr, most, SPLICE_F_NONBLOCK | SPLICE_F_MOVE);
@@ -17,9 +16,10 @@ ssize_t move_pages(int from, int to, size_t most) {
 
 Task<> splice_all(Descriptor& from, Descriptor& to) {
   const Pipe pipe = make_pipe();
-  ::fcntl(pipe.write.get(), F_SETPIPE_SZ, pipe_size);
+  enlarge_pipe(pipe.write.get());
+  enlarge_unix_socket(to.get());
   while (co_await from.readable()) {
-    ssize_t held = move_pages(from.get(), pipe.write.get(), pipe_size);
+    ssize_t held = move_pages(from.get(), pipe.write.get(), bulk_pipe_size);
     if (held == 0 || (held < 0 && errno != EAGAIN)) co_return;
     while (held > 0) {
       const ssize_t moved = move_pages(pipe.read.get(), to.get(), held);

@@ -15,7 +15,9 @@ Task<bool> SocketStream::write(std::string_view first, std::string_view second, 
     const msghdr message{.msg_iov = pieces.data(), .msg_iovlen = pieces.size()};
     const ssize_t written = ::sendmsg(socket_.get(), &message, MSG_NOSIGNAL | MSG_DONTWAIT);
     if (written < 0) {
-      if (errno != EAGAIN || !co_await socket_.writable(deadline)) co_return false;
+      if (errno != EAGAIN) co_return false;
+      if (!std::exchange(enlarged_, true)) enlarge_unix_socket(socket_.get());
+      if (!co_await socket_.writable(deadline)) co_return false;
       continue;
     }
     const size_t from_first = std::min<size_t>(written, first.size());
@@ -23,6 +25,14 @@ Task<bool> SocketStream::write(std::string_view first, std::string_view second, 
     second.remove_prefix(written - from_first);
   }
   co_return true;
+}
+
+void enlarge_unix_socket(int socket) {
+  constexpr int bulk_size = 1 << 20;
+  int family = 0;
+  socklen_t size = sizeof family;
+  ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size);
+  if (family == AF_UNIX) ::setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bulk_size, sizeof bulk_size);
 }
 
 void SocketStream::end_writing() { ::shutdown(socket_.get(), SHUT_WR); }

@@ -42,6 +42,10 @@ class SocketStream final : public Stream {
 
  private:
   Descriptor socket_;
+  bool enlarged_ = false;
 };
+
+// TCP sizes its own buffer, so it is left alone.
+void enlarge_unix_socket(int socket);
 
 }  // namespace berth

@@ -2,7 +2,6 @@
 
 #include <boost/asio/co_spawn.hpp>
 #include <boost/asio/redirect_error.hpp>
-#include <boost/asio/use_awaitable.hpp>
 #include <boost/beast/core/buffers_to_string.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket/stream.hpp>
@@ -19,7 +18,7 @@ using beast::error_code;
 // A Connection in the shape that Beast wants of a socket.
 class BeastSocket {
  public:
-  using executor_type = asio::any_io_executor;
+  using executor_type = Executor;
 
   BeastSocket(Loop& loop, Connection& connection) : executor_(loop.executor()), connection_(connection) {}
 
@@ -74,7 +73,7 @@ class BeastSocket {
   Connection& connection_;
 };
 
-auto into(error_code& error) { return asio::redirect_error(asio::use_awaitable, error); }
+auto into(error_code& error) { return asio::redirect_error(use_task, error); }
 
 }  // namespace
 

@@ -7,7 +7,7 @@
 namespace berth {
 
 void InputLedger::add(FrameType type, std::string_view payload) {
-  kept_bytes_ += kept_.emplace_back(encode_frame(type, payload)).size();
+  kept_bytes_ += kept_.emplace_back(std::make_shared<std::string>(encode_frame(type, payload)))->size();
 }
 
 size_t InputLedger::room() const {
@@ -15,11 +15,7 @@ size_t InputLedger::room() const {
   return input_window - std::min(used, input_window);
 }
 
-std::string InputLedger::take_unsent() {
-  std::string frames;
-  for (; sent_ < kept_.size(); ++sent_) frames += kept_[sent_];
-  return frames;
-}
+std::shared_ptr<const std::string> InputLedger::take_unsent() { return kept_.at(sent_++); }
 
 void InputLedger::acknowledge(InputAck ack) {
   if (ack.frames_taken < frames_taken() || ack.frames_taken > frames_added()) {
@@ -29,7 +25,7 @@ void InputLedger::acknowledge(InputAck ack) {
   // it, so those stay until they have been sent again.
   const size_t taken = std::min<size_t>(ack.frames_taken - frames_taken(), sent_);
   for (size_t count = 0; count < taken; ++count) {
-    kept_bytes_ -= kept_.front().size();
+    kept_bytes_ -= kept_.front()->size();
     kept_.pop_front();
   }
   sent_ -= taken;

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <deque>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -17,8 +18,9 @@ class InputLedger {
   // How many bytes of stdin may be added now.
   [[nodiscard]] size_t room() const;
 
-  // The frames that have not been sent on this connection, which then count as sent.
-  std::string take_unsent();
+  // The first frame that has not been sent on this connection, which then counts as sent. It is shared, since a
+  // false acknowledgement could drop it while it is being written.
+  std::shared_ptr<const std::string> take_unsent();
   [[nodiscard]] bool has_unsent() const { return sent_ < kept_.size(); }
 
   // Fails if the agent claims frames that were never added.
@@ -31,7 +33,7 @@ class InputLedger {
   [[nodiscard]] std::uint64_t frames_added() const { return agent_.frames_taken + kept_.size(); }
 
  private:
-  std::deque<std::string> kept_;
+  std::deque<std::shared_ptr<const std::string>> kept_;
   size_t kept_bytes_ = 0;
   size_t sent_ = 0;
   InputAck agent_;
