@@ -1,0 +1,40 @@
+find_package(GTest CONFIG REQUIRED)
+
+# One translation unit for each program, since GoogleTest's headers take longer to compile than the tests do.
+function(berth_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
+  add_executable(berth-${name}-tests ${arg_SOURCES})
+  set_target_properties(berth-${name}-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+  target_compile_options(berth-${name}-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
+  target_link_libraries(berth-${name}-tests PRIVATE ${arg_USES} GTest::gmock_main)
+endfunction()
+
+berth_tests(unit
+  SOURCES config_test.cc container_test.cc env_file_test.cc json_test.cc session_test.cc store_test.cc text_test.cc
+  USES berth_cli berth_daemon)
+add_test(NAME unit COMMAND berth-unit-tests)
+
+berth_tests(e2e
+  SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc cutting_proxy.cc daemon_test.cc
+          exec_test.cc isolation_test.cc job.cc library_test.cc lifecycle_test.cc limits_test.cc resume_test.cc
+          session_protocol_test.cc terminal_test.cc world.cc
+  USES berth_client)
+add_dependencies(berth-e2e-tests berth berthd berth-agent)
+
+foreach(file prelude.sh shell_client.py job/Makefile job/primes.c)
+  configure_file(fixtures/${file} ${PROJECT_BINARY_DIR}/fixtures/${file} COPYONLY)
+endforeach()
+
+# berth_e2e_run(NAME COMMAND...)
+function(berth_e2e_run name)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1500)
+endfunction()
+
+set(as ${CMAKE_CURRENT_SOURCE_DIR}/as)
+foreach(who root user bare-user)
+  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests>)
+endforeach()
+berth_e2e_run(e2e.runc ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Isolation.*:Lifecycle.*:Limits.*:Terminal.*)
+set_tests_properties(e2e.runc PROPERTIES ENVIRONMENT BERTH_TEST_OCI_RUNTIME=runc)

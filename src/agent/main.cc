@@ -1,5 +1,6 @@
 #include <getopt.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include <array>
 #include <tuple>
@@ -79,7 +80,9 @@ Options parse_options(int argc, char** argv) {
 void shed_inheritance() {
   occupy_standard_descriptors();
   ::close_range(3, ~0U, CLOSE_RANGE_CLOEXEC);
-  for (int signal = 1; signal < NSIG; ++signal) std::ignore = std::signal(signal, SIG_DFL);
+  // Not by way of the C library, which refuses to touch the two signals that its posix_spawn leaves ignored.
+  constexpr std::array<unsigned long, 4> default_action{};
+  for (int signal = 1; signal < NSIG; ++signal) ::syscall(SYS_rt_sigaction, signal, &default_action, nullptr, NSIG / 8);
 }
 
 // Our first byte tells the runtime our pid, and it sends the setup once it has recorded that. If it dies first, we

@@ -36,7 +36,7 @@ Task<> SessionInput::feed(Descriptor target) {
     } else if (const ssize_t written = ::write(stream.get(), waiting.data(), waiting.size()); written > 0) {
       waiting.erase(0, written);
       changed_.notify_all();
-    } else if (errno != EAGAIN || !co_await stream.writable()) {
+    } else if (errno != EAGAIN || !co_await stream.maybe_writable()) {
       break;
     }
   }

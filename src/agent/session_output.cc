@@ -73,7 +73,7 @@ ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
 Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
   bool enlarged = false;
   for (size_t read_since_last_call = 0; read_since_last_call < most_left_behind;) {
-    if (!last_call_) co_await source.readable();
+    if (!last_call_) co_await source.maybe_readable();
     while (room() < smallest_read) co_await room_freed_.wait();
     const ssize_t size = read_into_log(type, source.get(), room());
     if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) break;

@@ -77,12 +77,19 @@ Task<std::optional<size_t>> Descriptor::read_some(std::span<char> buffer, Time d
 }
 
 Task<bool> Descriptor::readable(Time deadline) {
+  while (co_await maybe_readable(deadline)) {
+    if (wait_until_readable(get(), Clock::now())) co_return true;
+  }
+  co_return false;
+}
+
+Task<bool> Descriptor::maybe_readable(Time deadline) {
   Operation wait = State::begin(state_, state_->reading, deadline);
   co_await state_->fd.async_wait(asio::posix::descriptor_base::wait_read, wait.token());
   co_return wait.succeeded();
 }
 
-Task<bool> Descriptor::writable(Time deadline) {
+Task<bool> Descriptor::maybe_writable(Time deadline) {
   Operation wait = State::begin(state_, state_->writing, deadline);
   co_await state_->fd.async_wait(asio::posix::descriptor_base::wait_write, wait.token());
   co_return wait.succeeded();

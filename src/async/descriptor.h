@@ -24,9 +24,12 @@ class Descriptor {
   // 0 at the end, on an error, or when closed or interrupted; nothing at the deadline.
   Task<std::optional<size_t>> read_some(std::span<char> buffer, Time deadline = never);
 
-  // False when closed or interrupted, or at the deadline.
+  // False when closed or interrupted, or at the deadline. True is only a hint to try: Asio may pass on an event that
+  // was meant for a descriptor that has just been closed.
+  Task<bool> maybe_readable(Time deadline = never);
+  Task<bool> maybe_writable(Time deadline = never);
+  // True is certain here, at the cost of a system call. It is for a pidfd, where there is nothing to try.
   Task<bool> readable(Time deadline = never);
-  Task<bool> writable(Time deadline = never);
 
   // Ends a read or a wait for one that is under way. A later one is not affected.
   void interrupt_read();

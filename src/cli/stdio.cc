@@ -35,7 +35,7 @@ Task<size_t> StdinReader::read_some(std::span<char> buffer) {
   while (!closed_) {
     if (!watcher_) {
       co_await yield();
-    } else if (!co_await watcher_->readable() || !wait_until_readable(STDIN_FILENO, Clock::now())) {
+    } else if (!co_await watcher_->maybe_readable() || !wait_until_readable(STDIN_FILENO, Clock::now())) {
       continue;
     }
     if (closed_) break;
@@ -74,7 +74,7 @@ Task<size_t> OutputWriter::splice_from(Descriptor& socket, size_t most) {
     const ssize_t moved = ::splice(socket.get(), nullptr, fd_, nullptr, most, SPLICE_F_NONBLOCK);
     if (moved >= 0 || errno != EAGAIN) co_return std::max<ssize_t>(moved, 0);
     const bool pipe_is_full = wait_until_readable(socket.get(), Clock::now());
-    if (!co_await (pipe_is_full ? *watcher_ : socket).readable()) co_return 0;
+    if (!co_await (pipe_is_full ? *watcher_ : socket).maybe_readable()) co_return 0;
   }
 }
 

@@ -18,14 +18,14 @@ Task<> splice_all(Descriptor& from, Descriptor& to) {
   const Pipe pipe = make_pipe();
   enlarge_pipe(pipe.write.get());
   enlarge_unix_socket(to.get());
-  while (co_await from.readable()) {
+  while (co_await from.maybe_readable()) {
     ssize_t held = move_pages(from.get(), pipe.write.get(), bulk_pipe_size);
     if (held == 0 || (held < 0 && errno != EAGAIN)) co_return;
     while (held > 0) {
       const ssize_t moved = move_pages(pipe.read.get(), to.get(), held);
       if (moved > 0) {
         held -= moved;
-      } else if (errno != EAGAIN || !co_await to.writable()) {
+      } else if (errno != EAGAIN || !co_await to.maybe_writable()) {
         co_return;
       }
     }

@@ -100,7 +100,7 @@ Task<std::unique_ptr<Connection>> connect_to(Loop& loop, RawAddress address, std
     Descriptor& pending = *connection->stream().socket();
     socklen_t size = sizeof cause;
     cause = ETIMEDOUT;
-    if (co_await pending.writable(deadline)) ::getsockopt(pending.get(), SOL_SOCKET, SO_ERROR, &cause, &size);
+    if (co_await pending.maybe_writable(deadline)) ::getsockopt(pending.get(), SOL_SOCKET, SO_ERROR, &cause, &size);
   }
   if (cause != 0) fail(Fault::unavailable, "cannot connect to {}: {}", name, describe_errno(cause));
   co_return connection;
@@ -190,7 +190,7 @@ bool peer_is_owner(Connection& connection) {
 
 Task<> accept_connections(Loop& loop, Descriptor& listener, ServeConnection serve) {
   const auto shared = std::make_shared<ServeConnection>(std::move(serve));
-  while (co_await listener.readable()) {
+  while (co_await listener.maybe_readable()) {
     const bool full = static_cast<size_t>(shared.use_count()) > most_connections;
     Fd socket(full ? -1 : ::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK));
     if (socket) {

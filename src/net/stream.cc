@@ -17,7 +17,7 @@ Task<bool> SocketStream::write(std::string_view first, std::string_view second, 
     if (written < 0) {
       if (errno != EAGAIN) co_return false;
       if (!std::exchange(enlarged_, true)) enlarge_unix_socket(socket_.get());
-      if (!co_await socket_.writable(deadline)) co_return false;
+      if (!co_await socket_.maybe_writable(deadline)) co_return false;
       continue;
     }
     const size_t from_first = std::min<size_t>(written, first.size());

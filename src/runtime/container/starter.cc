@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <array>
 #include <cstring>
@@ -57,6 +58,8 @@ LaunchPlan plan_for(const MachineSpec& spec, const Box& box, const Placement& pl
 
 Fd open_console(const Box& box) {
   Fd console = open_file(box.console(), O_WRONLY | O_CREAT | O_APPEND);
+  // The OCI runtime gives the file to the guest's root, and we must still open it. Its folder keeps others out.
+  ::fchmod(console.get(), 0666);
   check(::flock(console.get(), LOCK_EX | LOCK_NB), "the sandbox's last processes have not ended");
   constexpr off_t longest_kept = 1 << 20;
   if (::lseek(console.get(), 0, SEEK_END) > longest_kept) std::ignore = ::ftruncate(console.get(), 0);

@@ -1,0 +1,98 @@
+// A command outlives its connection, its daemon and, for a while, its client.
+
+#include <csignal>
+
+#include "cutting_proxy.h"
+#include "world.h"
+
+namespace berth::test {
+namespace {
+
+class Resume : public WorldWithBox {
+ protected:
+  static std::string through(const CuttingProxy& proxy) {
+    return fmt::format("export BERTH_API=http://127.0.0.1:{} BERTH_TOKEN=$(cat home/token)\n", proxy.port());
+  }
+};
+
+TEST_F(Resume, LosesAndRepeatsNoByteInEitherDirection) {
+  run("head -c 20M /dev/urandom >data");
+  const CuttingProxy proxy(daemon_port(), 2'000'000, 1);
+  run(through(proxy) + R"(X sh -c 'echo ran >>runs; cat' <data | cmp - data
+                          X sh -c 'echo ran >>runs; cat' <data >copy; cmp copy data)");
+  EXPECT_GT(proxy.cuts(), 20);
+  EXPECT_EQ(out("X cat runs"), "ran\nran\n");
+}
+
+TEST_F(Resume, StartsACommandOnceWhereverTheHandshakeIsCut) {
+  const CuttingProxy proxy(daemon_port(), 1500, 2);
+  const std::string runs = R"(for n in $(seq 60); do echo $n | X sh -c 'tee -a runs; exit 3' || [ $? = 3 ]; done)";
+  EXPECT_EQ(out(through(proxy) + runs), out("seq 60"));
+  EXPECT_GT(proxy.cuts(), 20);
+  EXPECT_EQ(out("X cat runs"), out("seq 60"));
+}
+
+TEST_F(Resume, GivesABuildTheHostsResultThoughTheDaemonIsKilledTwice) {
+  // The archive comes first on stdin, and the lines that the job waits for follow it.
+  define(R"(tar -C "$FIXTURES/job" -c . >job.tar; job="head -c $(stat -c%s job.tar) | tar x && make check")");
+  const Result on_host = sh(R"(mkdir here; cd here; { cat ../job.tar; echo; echo; } | sh -c "$job")");
+  ASSERT_THAT(on_host, fails(2, "usage: primes"));
+
+  Job job = start(R"(cat job.tar - | berth run -n build -- sh -c "$job")");
+  std::string printed;
+  for (const char* step : {"built\n", "listed\n"}) {
+    printed += job.out.read_until(step);
+    run("kill_daemon");
+    job.in.send("\n");
+  }
+  Result in_sandbox = job.finish();
+  in_sandbox.out.insert(0, printed);
+  EXPECT_EQ(in_sandbox, on_host);
+  EXPECT_EQ(out("names"), "box\n");
+}
+
+TEST_F(Resume, KeepsAFloodWholeAcrossKilledDaemons) {
+  Job job = start("seq 3000000 | X cat");
+  std::string printed;
+  for (int round = 0; round < 5; ++round) {
+    printed += job.out.read(3'000'000);
+    run("kill_daemon");
+  }
+  const Result rest = job.finish();
+  EXPECT_EQ(rest.status, 0) << rest.err;
+  EXPECT_TRUE(printed + rest.out == out("seq 3000000"));
+}
+
+TEST_F(Resume, WaitsForADaemonThatWasStoppedOnPurpose) {
+  Job job = start("X cat");
+  job.in.send("before\n");
+  job.out.read_until("before\n");
+  EXPECT_THAT(sh("berth down").err, HasSubstr("1 sandbox runs on"));
+  job.in.send("after\n");
+  EXPECT_THAT(sh("berth down").err, HasSubstr("not running"));
+  run("berth up");
+  EXPECT_EQ(job.finish(), (Result{0, "after\n", ""}));
+}
+
+TEST_F(Resume, NeverRunsACommandAgainInARestartedSandbox) {
+  Job job = start("exec berth x -- sh -c 'echo ran >>runs; echo ready; exec sleep 1000'");
+  job.out.read_until("ready\n");
+  job.signal(SIGSTOP);
+  run("kill_and_wait $(agent_pid); berth stop; berth start");
+  job.signal(SIGCONT);
+  EXPECT_THAT(job.finish(), fails(125, "restarted"));
+  EXPECT_EQ(out("X cat runs"), "ran\n");
+}
+
+TEST_F(Resume, EndsACommandThatNobodyComesBackToUnlessItIsDetached) {
+  configure("abandon_after: 300ms");
+  run("berth down --all; berth start; berth x --detach -- sleep 2000");
+  Job job = start("exec berth x -- sleep 1000");
+  run("await runs_in_box 'sleep 1000'");
+  job.signal(SIGKILL);
+  run(R"(was_abandoned() { berth session list --json | jq -e '.[1].outcome.stopped == "abandoned"'; }
+         await was_abandoned; not runs_in_box 'sleep 1000'; runs_in_box 'sleep 2000')");
+}
+
+}  // namespace
+}  // namespace berth::test
