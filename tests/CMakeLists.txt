@@ -38,3 +38,9 @@ foreach(who root user bare-user)
 endforeach()
 berth_e2e_run(e2e.runc ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Isolation.*:Lifecycle.*:Limits.*:Terminal.*)
 set_tests_properties(e2e.runc PROPERTIES ENVIRONMENT BERTH_TEST_OCI_RUNTIME=runc)
+
+foreach(who root user)
+  berth_e2e_run(cgroup-v2.${who} ${CMAKE_CURRENT_SOURCE_DIR}/in-vm ${as} ${who} $<TARGET_FILE:berth-e2e-tests>
+                --gtest_filter=Isolation.*:Lifecycle.*:Limits.*:Cli.Doctor*)
+  set_tests_properties(cgroup-v2.${who} PROPERTIES LABELS slow TIMEOUT 3600 RESOURCE_LOCK vm)
+endforeach()

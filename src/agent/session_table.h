@@ -35,6 +35,8 @@ class SessionTable {
   // Counts the streams that are being served.
   void stream_opened() { ++streams_; }
   void stream_closed();
+  // Notified when a session or a stream ends.
+  [[nodiscard]] Notifier& changed() { return changed_; }
 
   // Returns when that session is over and nobody will come for its outcome, or if it is not started in time.
   Task<> wait_until_done_with(std::string key);

@@ -112,7 +112,8 @@ Task<bool> Attachment::dial() {
   } catch (const Error& error) {
     // While nothing can have started, the caller is better served by the reason than by a wait.
     const bool may_have_arrived = error.fault() == Fault::disconnected;
-    if (!may_have_arrived && !(error.fault() == Fault::unavailable && first_sent_)) throw;
+    const bool may_come_back = error.fault() == Fault::unavailable && first_sent_;
+    if (!may_have_arrived && !may_come_back) throw;
     first_sent_ = first_sent_.value_or(now);
     co_return false;
   }

@@ -23,14 +23,14 @@ void reopen() {
   if (file) ::dup2(file.get(), STDERR_FILENO);
 }
 
-std::string quoted(std::string_view value) {
+std::string logfmt_value(std::string_view value) {
   const bool bare = !value.empty() && value.find_first_of(" \"=\\") == std::string_view::npos;
   return bare && printable(value) == value ? std::string(value) : fmt::format("{:?}", value);
 }
 
 void write_line(std::string_view level, std::string_view event, std::initializer_list<Field> fields) {
-  std::string line = fmt::format("time={} level={} event={}", rfc3339_millis(unix_ms()), level, quoted(event));
-  for (const Field& field : fields) line += fmt::format(" {}={}", field.name, quoted(field.value));
+  std::string line = fmt::format("time={} level={} event={}", rfc3339_millis(unix_ms()), level, logfmt_value(event));
+  for (const Field& field : fields) line += fmt::format(" {}={}", field.name, logfmt_value(field.value));
   line += '\n';
 
   const std::scoped_lock lock(file_mutex);

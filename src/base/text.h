@@ -29,9 +29,8 @@ std::string_view field_after(std::string_view lines, std::string_view name);
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {
   Number value{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, value);
-  if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
+  const auto result = std::from_chars(text.begin(), text.end(), value);
+  if (result.ec != std::errc() || result.ptr != text.end()) return std::nullopt;
   return value;
 }
 

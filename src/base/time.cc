@@ -4,6 +4,7 @@
 
 #include <array>
 #include <ctime>
+#include <tuple>
 
 namespace berth {
 namespace {
@@ -13,9 +14,10 @@ constexpr const char* date_format = "%Y-%m-%dT%H:%M:%S";
 std::string date_and_time(std::int64_t ms) {
   const std::time_t seconds = ms / 1000;
   std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
+  std::ignore = ::gmtime_r(&seconds, &parts);
   std::array<char, 64> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), date_format, &parts)};
+  const size_t length = std::strftime(text.data(), text.size(), date_format, &parts);
+  return {text.data(), length};
 }
 
 }  // namespace

@@ -81,6 +81,15 @@ Task<> Foreground::feed() {
   attachment_.end_input();
 }
 
+bool Foreground::pass_signal(int signal) {
+  if (signal == SIGWINCH) {
+    if (const auto size = own_terminal_size(); size && command_.terminal) attachment_.resize(*size);
+    return false;
+  }
+  signal == SIGTERM || signal == SIGHUP ? attachment_.stop() : attachment_.signal(signal);
+  return signal != SIGUSR1 && signal != SIGUSR2;
+}
+
 Task<> Foreground::pass_signals() {
   int ending_signal = 0;
   std::uint64_t mark = 0;
@@ -91,11 +100,7 @@ Task<> Foreground::pass_signals() {
       if (attachment_.over() || Clock::now() < due) co_return;
       if (on_interrupt_ || !attachment_.has_taken(mark)) break;
       due = never;
-    } else if (signal == SIGWINCH) {
-      if (const auto size = own_terminal_size(); size && command_.terminal) attachment_.resize(*size);
-    } else {
-      signal == SIGTERM || signal == SIGHUP ? attachment_.stop() : attachment_.signal(*signal);
-      if (signal == SIGUSR1 || signal == SIGUSR2 || due != never) continue;
+    } else if (pass_signal(*signal) && due == never) {
       ending_signal = *signal;
       mark = attachment_.input_mark();
       due = after(signal_patience);

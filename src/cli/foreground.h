@@ -45,6 +45,8 @@ class Foreground {
 
  private:
   Task<> feed();
+  // True if the signal is one that asks us to end.
+  bool pass_signal(int signal);
   Task<> pass_signals();
 
   Loop& loop_;

@@ -59,7 +59,7 @@ std::string state_of(const SessionInfo& session) {
   return fmt::format("exit {}", session.outcome->code);
 }
 
-Task<int> list(Invocation& call) {
+Task<int> list_sessions(Invocation& call) {
   std::optional<std::string> sandbox;
   call.arguments.option("--agent", "NAME", sandbox, "Only those of this sandbox");
   call.takes_json();
@@ -106,7 +106,7 @@ Task<int> end(Invocation& call) {
 std::vector<Verb> session_verbs() {
   return {
       {"session list", "List running commands, and detached ones that have ended", "berth session list --agent web",
-       list},
+       list_sessions},
       {"session log", "Print a session's output", "berth session log -f 3f2a", show_log},
       {"session wait", "Wait for a session to end, and exit with its status", "berth session wait 3f2a", await_end,
        true},

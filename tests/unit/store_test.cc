@@ -12,8 +12,8 @@ namespace {
 
 class StateFile : public testing::Test {
  protected:
-  StateFile() { std::filesystem::create_directory(folder_); }
-  ~StateFile() override { std::filesystem::remove_all(folder_); }
+  void SetUp() override { std::filesystem::create_directory(folder_); }
+  void TearDown() override { std::filesystem::remove_all(folder_); }
 
   void write(const char* sql) const {
     sqlite3* database = nullptr;

@@ -52,12 +52,12 @@ Task<> attach(const Api& api, Exchange& exchange) {
   });
 }
 
-Task<> list(const Api& api, Exchange& exchange) {
+Task<> list_sessions(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
   co_await exchange.reply_json(to_valid_utf8(to_json(co_await sandbox->sessions())));
 }
 
-Task<> stop(const Api& api, Exchange& exchange) {
+Task<> stop_session(const Api& api, Exchange& exchange) {
   const auto machine = api.sandbox_of(exchange)->running_machine();
   co_await ask_agent(machine->link(), {.method = "POST", .target = fmt::format("/sessions/{}/stop", key_of(exchange))});
   co_await exchange.reply_json("{}", 202);
@@ -76,8 +76,9 @@ SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox) {
 }
 
 std::vector<ApiRoute> session_routes() {
-  return {
-      {"GET", "/vms/*/sessions", list}, {"GET", "/vms/*/sessions/*", attach}, {"POST", "/vms/*/sessions/*/stop", stop}};
+  return {{"GET", "/vms/*/sessions", list_sessions},
+          {"GET", "/vms/*/sessions/*", attach},
+          {"POST", "/vms/*/sessions/*/stop", stop_session}};
 }
 
 }  // namespace berth
