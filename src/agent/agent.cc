@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <array>
+#include <tuple>
 
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
@@ -110,7 +111,7 @@ std::string Agent::listen_for_lines(std::string_view address) {
 Task<> Agent::return_free_memory() {
   while (co_await sessions_.changed().wait()) {
     co_await sleep_for(1s);
-    ::malloc_trim(0);
+    std::ignore = ::malloc_trim(0);
   }
 }
 

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+
 namespace berth {
 namespace {
 
@@ -62,6 +64,12 @@ std::string lower_case(std::string_view text) {
 
 std::string_view without_byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? text.substr(3) : text;
+}
+
+void require_line_feeds(std::string_view text, std::string_view file) {
+  if (std::ranges::any_of(split(text, '\n'), [](auto line) { return trim(line).find('\r') != line.npos; })) {
+    fail(Fault::invalid, "{} has lines that end in CR alone; save it with LF or CRLF", file);
+  }
 }
 
 std::string_view field_after(std::string_view lines, std::string_view name) {

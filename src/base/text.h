@@ -21,6 +21,8 @@ std::pair<std::string_view, std::string_view> cut(std::string_view text, char se
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 std::string lower_case(std::string_view text);
 std::string_view without_byte_order_mark(std::string_view text);
+// Fails if a line ends in CR alone, since a comment would then swallow the lines after it.
+void require_line_feeds(std::string_view text, std::string_view file);
 
 // The word that follows `name` on the line that starts with it, as in /proc/meminfo; empty if there is none.
 std::string_view field_after(std::string_view lines, std::string_view name);

@@ -37,7 +37,6 @@ void take_setting(Environment& environment, std::string_view& text, const Variab
   std::string_view line = trim(cut(text, '\n').first);
   text = cut(text, '\n').second;
   if (line.empty() || line.starts_with('#')) return;
-  if (line.find('\r') != std::string_view::npos) fail(Fault::invalid, "lines end in CR alone; save it with LF or CRLF");
   if (line.starts_with("export ")) line = trim(line.substr(line.find(' ')));
   if (line.find('=') == std::string_view::npos) return add_variable(environment, line, lookup);
 
@@ -68,6 +67,7 @@ void add_env_file(Environment& environment, std::string_view text, std::string_v
   if (text.find('\0') != std::string_view::npos) {
     fail(Fault::invalid, "{} holds NUL bytes, as UTF-16 does; save it as UTF-8", file);
   }
+  require_line_feeds(text, file);
   for (std::string_view rest = without_byte_order_mark(text); !rest.empty();) {
     const std::string_view before = text.substr(0, text.size() - rest.size());
     try {

@@ -42,6 +42,7 @@ void apply(Config& config, const std::string& key, const YAML::Node& value) {
   const auto* setting = std::ranges::find(settings, key, &Setting::key);
   if (setting == settings.end()) {
     std::vector<std::string> known;
+    known.reserve(settings.size());
     for (const Setting& other : settings) known.emplace_back(other.key);
     fail(Fault::invalid, "no such setting; there are {}", join(known, ", "));
   }
@@ -58,6 +59,7 @@ std::string line_of(std::string_view text, int index) {
 }  // namespace
 
 Config parse_config(const std::string& text, std::string_view file) {
+  require_line_feeds(text, file);
   std::vector<YAML::Node> documents;
   try {
     documents = YAML::LoadAll(text);

@@ -32,6 +32,7 @@ TEST(Config, NamesTheLineAndKeyOfAMistake) {
            {"memory: 1", "config.yaml:1: memory: a sandbox has 16 to"},
            {"abandon_after: 5", "config.yaml:1: abandon_after: \"5\" is not a duration"},
            {"listen: 0.0.0.0:80", "config.yaml:1: listen: 0.0.0.0:80 is not on loopback"},
+           {"# limits\rcpus: 2\r", "config.yaml has lines that end in CR alone"},
            {"cpus=2", "config.yaml:1: \"cpus=2\" is not of the form"},
            {"cpus: 1\n  memory: 1G", "config.yaml:2: "}}) {
     EXPECT_THAT([&] { parse_config(text, "config.yaml"); }, fails_with(message));

@@ -32,7 +32,7 @@ TEST(EnvFile, IsReadAsEditorsSaveIt) {
 TEST(EnvFile, NamesTheLineOfAMistake) {
   EXPECT_THAT([] { read_env_file("A=1\nB=\"open\n"); }, fails_with(".env:2: the quote is not closed"));
   EXPECT_THAT([] { read_env_file("\n\nnot a name=1"); }, fails_with(".env:3: \"not a name\""));
-  EXPECT_THAT([] { read_env_file("A=1\rB=2\r"); }, fails_with("CR alone"));
+  EXPECT_THAT([] { read_env_file("# note\rA=1\r"); }, fails_with("CR alone"));
   EXPECT_THAT([] { read_env_file(std::string_view("A\0=\0", 4)); }, fails_with("UTF-16"));
 }
 

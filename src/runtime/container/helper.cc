@@ -97,14 +97,17 @@ void mount_root(const LaunchPlan& plan) {
        describe_errno(errno));
 }
 
+int make_read_only(const std::string& folder) {
+  mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
+  return ::mount_setattr(AT_FDCWD, folder.c_str(), AT_RECURSIVE, &read_only, sizeof read_only);
+}
+
 // The flags are set here, outside the guest's namespace, so that the kernel locks them. It is no mount in the OCI
 // config either, since crun 1.8 drops what is mounted beneath those.
 void mount_usr(const LaunchPlan& plan) {
   const std::string usr = staged::root + "/usr";
   mount_at(usr, "/usr", nullptr, MS_BIND | MS_REC);
-  mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
-  check(::mount_setattr(AT_FDCWD, usr.c_str(), AT_RECURSIVE, &read_only, sizeof read_only),
-        "cannot make /usr read-only");
+  check(make_read_only(usr), "cannot make /usr read-only");
   const std::string options = overlay_options(plan, plan.layer + "/local:/usr/local", "local");
   if (::mount("overlay", (usr + "/local").c_str(), "overlay", MS_NODEV, options.c_str()) == 0) return;
   // The kernel takes no folder as a layer that has a mount beneath it.
@@ -122,8 +125,9 @@ void mount_usr(const LaunchPlan& plan) {
   mount_at(staged::store, ".", nullptr, MS_BIND | MS_REC);
   mount_root(plan);
   mount_usr(plan);
-  // The cgroups are ours to manage, and crun refuses a hybrid layout if it sees one.
-  ::mount("tmpfs", "/sys/fs/cgroup", "tmpfs", MS_RDONLY, nullptr);
+  // The cgroups are ours to manage. runc leaves them alone if it cannot write, and crun refuses a hybrid layout.
+  make_read_only("/sys/fs/cgroup");
+  ::mount("tmpfs", "/sys/fs/cgroup/unified", "tmpfs", MS_RDONLY, nullptr);
   write_file("/tmp/config.json", plan.config);
   check(::chdir("/tmp"), "cannot enter /tmp");
   exec(plan.runtime_argv);
