@@ -129,11 +129,12 @@ Task<> Agent::run() {
 
 Task<> Agent::shut_down() {
   const Time deadline = after(Session::grace + 1s);
-  co_await sessions_.stop_all(deadline);
-  if (!context_.settings.is_init) co_return;
-  // Background jobs get their warning too, before the kernel ends them along with us.
-  ::kill(-1, SIGTERM);
-  co_await reaper_.wait_until_childless(deadline);
+  const bool is_init = context_.settings.is_init;
+  sessions_.stop_all();
+  // Background jobs get the same grace, before the kernel ends them along with us.
+  if (is_init) ::kill(-1, SIGTERM);
+  co_await sessions_.wait_until_idle(deadline);
+  if (is_init) co_await reaper_.wait_until_childless(deadline);
 }
 
 }  // namespace berth

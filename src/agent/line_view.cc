@@ -63,7 +63,7 @@ class LineExec final : public OutputSink {
     if (frame.i) {
       const auto bytes = from_base64(*frame.i);
       if (!bytes) fail(Fault::invalid, "i must be base64");
-      co_await attachment_.send_input(*bytes);
+      if (!co_await attachment_.send_input(*bytes, &connection_)) attachment_.stop();
     }
     if (frame.eof) attachment_.end_input();
     if (frame.sig && (*frame.sig <= 0 || *frame.sig >= NSIG)) fail(Fault::invalid, "there is no signal {}", *frame.sig);

@@ -20,7 +20,7 @@ Time time_of(SteadyMs ms) { return ms == 0 ? never : Time(Duration(ms)); }
 // A detached command's log is all there is of its output, so it is as long as the machine can spare.
 size_t log_capacity(const Command& command, const GuestSetup& guest) {
   if (command.detached) return std::clamp<size_t>(guest.memory_bytes / 32, output_window, 16 * mib);
-  return output_window;
+  return SessionOutput::paced_capacity;
 }
 
 Outcome outcome_of(const SessionRecord& record) {
@@ -98,7 +98,9 @@ Task<> Session::stop_tree() {
     co_return co_await context_.loop.offload([&] { return signal_tree(tree, signals); });
   };
   // An interactive shell ignores SIGTERM, and a stopped process must run to see either.
-  co_await signal_all({record_.command.terminal ? SIGHUP : 0, SIGTERM, SIGCONT});
+  // An init that shuts down has sent SIGTERM to everyone, and many programs take a second as an order to hurry.
+  const bool warned = context_.settings.is_init && record_.stop.cause == StopCause::shutdown;
+  co_await signal_all({record_.command.terminal ? SIGHUP : 0, warned ? 0 : SIGTERM, SIGCONT});
   const Time kill_at = time_of(record_.stop.kill_at);
   for (Duration pause = 2ms; Clock::now() < kill_at; pause = std::min<Duration>(pause * 2, 200ms)) {
     if (record_.wait_status && co_await signal_all({}) == 0) co_return;

@@ -13,9 +13,6 @@ namespace {
 // How long the streams may stay open after the command has ended, so that `cmd > >(tee)` loses nothing.
 constexpr Duration linger = std::chrono::milliseconds(100);
 
-// No pipe or terminal holds more, unless root made it larger. Whatever comes after that was written later.
-constexpr size_t most_left_behind = size_t{1} << 20;
-
 constexpr size_t smallest_read = 4096;
 
 }  // namespace
@@ -42,7 +39,7 @@ size_t SessionOutput::room() const {
 void SessionOutput::append(FrameType type, std::string_view payload) {
   // A flood of resizes must not push out output that the controller has yet to see.
   const size_t unread = record_.log.end - record_.controller.acknowledged;
-  if (paced() && unread + FrameHeader::size + payload.size() > capacity_) return;
+  if (paced() && unread + FrameHeader::size + payload.size() > output_window) return;
   if (!storage_) storage_.emplace(capacity_);
   log().append(type, payload);
   changed_.notify_all();
@@ -57,7 +54,7 @@ ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
   if (!storage_) {
     // Many commands print nothing, and never need a log.
     std::array<char, smallest_read> first;
-    const ssize_t size = ::read(source, first.data(), first.size());
+    const ssize_t size = ::read(source, first.data(), std::min(most, first.size()));
     if (size > 0) append(type, {first.data(), static_cast<size_t>(size)});
     return size;
   }
@@ -72,12 +69,15 @@ ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
 
 Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
   bool enlarged = false;
-  for (size_t read_since_last_call = 0; read_since_last_call < most_left_behind;) {
+  for (size_t reserve = most_left_behind; reserve > FrameHeader::size;) {
     if (!last_call_) co_await source.maybe_readable();
-    while (room() < smallest_read) co_await room_freed_.wait();
-    const ssize_t size = read_into_log(type, source.get(), room());
+    while (!command_ended_ && room() < smallest_read) co_await room_freed_.wait();
+    // The rest may go beyond the window, so that the outcome never waits for a reader.
+    const bool from_reserve = last_call_ || room() < smallest_read;
+    const size_t most = from_reserve ? std::min(largest_chunk, reserve - FrameHeader::size) : room();
+    const ssize_t size = read_into_log(type, source.get(), most);
     if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) break;
-    if (last_call_) read_since_last_call += size;
+    if (from_reserve && size > 0) reserve -= FrameHeader::size + size;
     if (std::cmp_greater_equal(size, usual_pipe_size) && !std::exchange(enlarged, true)) enlarge_pipe(source.get());
   }
 }
@@ -94,7 +94,7 @@ Task<> SessionOutput::pump(FrameType type, Descriptor source) {
   sources_.erase(listed);
   --logging_;
   pump_done_.notify_all();
-  if (!last_call_) co_return;
+  if (!command_ended_) co_return;
 
   // A background job may write on, and must neither block nor meet a broken pipe.
   std::string discarded(usual_pipe_size, '\0');
@@ -102,6 +102,8 @@ Task<> SessionOutput::pump(FrameType type, Descriptor source) {
 }
 
 Task<> SessionOutput::complete() {
+  command_ended_ = true;
+  room_freed_.notify_all();
   const Time deadline = after(linger);
   while (logging_ > 0 && co_await pump_done_.wait(deadline)) continue;
   last_call_ = true;

@@ -14,6 +14,11 @@ namespace berth {
 // Moves what a command prints into its log, at the controller's pace if it has one to keep to.
 class SessionOutput {
  public:
+  // What a stream may add beyond the window once the command has ended: a full pipe, and what a filter such as tee
+  // still holds. Whatever comes after that is a background job's.
+  static constexpr size_t most_left_behind = bulk_pipe_size + largest_chunk;
+  static constexpr size_t paced_capacity = output_window + (2 * most_left_behind);
+
   // `changed` is notified when the log grows.
   SessionOutput(SessionRecord& record, Notifier& changed, size_t capacity)
       : record_(record), changed_(changed), capacity_(capacity) {}
@@ -51,6 +56,7 @@ class SessionOutput {
   std::optional<LogStorage> storage_;
   std::list<Descriptor*> sources_;
   int logging_ = 0;
+  bool command_ended_ = false;
   bool last_call_ = false;
   Notifier room_freed_;
   Notifier pump_done_;

@@ -151,7 +151,8 @@ Task<> serve_session(SessionTable& sessions, std::string key, Connection& connec
   } catch (const std::exception& error) {
     refusal = {fault_of(error), error.what()};
   }
-  co_await refuse(connection, refusal.fault, refusal.error);
+  if (refusal.fault == Fault::not_found) refusal.epoch = sessions.epoch();
+  co_await refuse(connection, refusal);
 }
 
 }  // namespace berth

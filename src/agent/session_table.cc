@@ -1,15 +1,20 @@
 #include "agent/session_table.h"
 
+#include "base/units.h"
+
 #include <algorithm>
 
 namespace berth {
 
+// A machine that was made for one session is never started again, so nothing can have run before it.
+SessionTable::SessionTable(const SessionContext& context)
+    : context_(context),
+      epoch_began_(context.settings.guest.sole_session.empty() ? Clock::now() : after(-longest_duration)) {}
+
 std::shared_ptr<Session> SessionTable::open(const std::string& key, OpenRequest& request) {
-  if (!request.start || sessions_.contains(key)) return get(key);
+  if (!request.start || sessions_.contains(key) || request.epoch.value_or(epoch_) != epoch_) return get(key);
   validate(*request.start);
-  if (request.age_ms > since(complete_since_).count()) {
-    fail(Fault::conflict, "the command may have run already, before the sandbox restarted; it was not run again");
-  }
+
   if (stopping_) fail(Fault::conflict, "the sandbox is stopping");
   if (running_ >= most_running) fail(Fault::unavailable, "at most {} commands can run at once", most_running);
 
@@ -86,7 +91,8 @@ void SessionTable::trim() {
     }
     if (count <= most_ended) return false;
     --count;
-    complete_since_ = std::max(complete_since_, after(Duration(session->record().created_at - unix_ms() + 2)));
+    epoch_ = random_hex(16);
+    epoch_began_ = std::max(epoch_began_, after(Duration(session->record().created_at - unix_ms() + 2)));
     sessions_.erase(session->record().key);
     return true;
   });
@@ -105,9 +111,12 @@ Task<> SessionTable::wait_until_done_with(std::string key) {
   }
 }
 
-Task<> SessionTable::stop_all(Time deadline) {
+void SessionTable::stop_all() {
   stopping_ = true;
   for (const auto& [key, session] : sessions_) session->request_stop(StopCause::shutdown);
+}
+
+Task<> SessionTable::wait_until_idle(Time deadline) {
   while ((running_ > 0 || streams_ > 0) && co_await changed_.wait(deadline)) continue;
 }
 

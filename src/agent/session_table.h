@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "agent/session.h"
+#include "base/ids.h"
 #include "protocol/session_messages.h"
 
 namespace berth {
@@ -20,14 +21,15 @@ class SessionTable {
   static constexpr size_t most_ended = 1000;
   static constexpr size_t most_ended_log_bytes = size_t{256} << 20;
 
-  explicit SessionTable(const SessionContext& context) : context_(context) {}
+  explicit SessionTable(const SessionContext& context);
 
-  // Starts the session if the request has a command and the key is new. Fails rather than risk a second start.
+  // Starts the session if the request has a command, the key is new, and the epoch is right if it names one.
   std::shared_ptr<Session> open(const std::string& key, OpenRequest& request);
 
   // Fails if there is none.
   [[nodiscard]] std::shared_ptr<Session> get(const std::string& key) const;
   [[nodiscard]] std::vector<SessionInfo> list() const;
+  [[nodiscard]] Epoch epoch() const { return {epoch_, since(epoch_began_).count()}; }
 
   // Its controller has the outcome, so nobody will try to start it again.
   void release(const std::string& key);
@@ -41,8 +43,10 @@ class SessionTable {
   // Returns when that session is over and nobody will come for its outcome, or if it is not started in time.
   Task<> wait_until_done_with(std::string key);
 
-  // Refuses new sessions, stops the others, and gives their readers until the deadline to learn of it.
-  Task<> stop_all(Time deadline);
+  // Refuses new sessions, and stops the others.
+  void stop_all();
+  // Until no session runs, and no reader is left.
+  Task<> wait_until_idle(Time deadline);
 
  private:
   Task<> run(std::shared_ptr<Session> session);
@@ -56,8 +60,8 @@ class SessionTable {
   bool stopping_ = false;
   bool sole_session_started_ = false;
 
-  // Every session that was started since this time is in the table, or was released.
-  Time complete_since_ = Clock::now();
+  std::string epoch_ = random_hex(16);
+  Time epoch_began_;
   Notifier changed_;
 };
 

@@ -15,6 +15,7 @@ constexpr Duration agent_patience = std::chrono::seconds(10);
 }  // namespace
 
 Task<std::string> ask_agent(Link& link, HttpRequest request) {
+  request.largest_reply = size_t{8} << 20;  // Room for the longest list of sessions.
   const auto connection = co_await link.open();
   HttpReply reply = co_await send_request(*connection, request, "the agent", after(agent_patience));
   if (reply.head.status / 100 != 2) fail_as(reply);

@@ -42,11 +42,12 @@ Task<std::optional<Outcome>> Attachment::run(OutputSink& sink, Task<> feed, std:
   co_return outcome_;
 }
 
-Task<bool> Attachment::send_input(std::string_view bytes) {
+Task<bool> Attachment::send_input(std::string_view bytes, Connection* client) {
   while (!bytes.empty() && !over_) {
     const size_t size = std::min({bytes.size(), largest_chunk, input_.room()});
     if (size == 0) {
-      co_await changed_.wait();
+      if (client != nullptr && client->peer_has_left()) co_return false;
+      co_await changed_.wait(client != nullptr ? after(250ms) : never);
     } else {
       queue(FrameType::input, bytes.substr(0, size));
       bytes.remove_prefix(size);
@@ -75,8 +76,11 @@ void Attachment::queue(FrameType type, std::string_view payload) {
 
 std::string Attachment::opening() {
   acknowledged_ = position_;
-  const OpenRequest request{.start = attached_ ? std::nullopt : plan_.start,
-                            .age_ms = first_sent_ ? since(*first_sent_).count() + 1 : 0,
+  // A start that may have arrived is sent again only once the agent has said that it did not.
+  const bool in_doubt = first_sent_ && !attached_;
+  start_was_in_doubt_ |= in_doubt;
+  const OpenRequest request{.start = attached_ || (in_doubt && !epoch_) ? std::nullopt : plan_.start,
+                            .epoch = epoch_,
                             .position = position_,
                             .controller = controller_,
                             .input_position = input_.rewind()};
@@ -171,8 +175,7 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
     const Position from = std::exchange(position_, decode_number(frame.payload));
     sink.on_gap(position_ - from - std::exchange(passed_, 0));
   } else if (frame.type == FrameType::refused) {
-    const auto refusal = from_json<Refusal>(frame.payload);
-    throw Error(refusal.fault, printable(refusal.error));
+    on_refused(from_json<Refusal>(frame.payload));
   } else if (frame.type == FrameType::ended) {
     outcome_ = from_json<Outcome>(frame.payload);
     outcome_->error = printable(outcome_->error);
@@ -182,6 +185,15 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
     const Time deadline = after(1s);
     while (connected_ && co_await changed_.wait(deadline)) continue;
   }
+}
+
+void Attachment::on_refused(const Refusal& refusal) {
+  if (!plan_.start || attached_ || !refusal.epoch) throw Error(refusal.fault, printable(refusal.error));
+  if (since(first_sent_.value()).count() >= refusal.epoch->age_ms) {
+    fail(Fault::conflict, "the command may have run already, before the sandbox restarted; it was not run again");
+  }
+  epoch_ = refusal.epoch->id;
+  connection_->close();
 }
 
 Task<> Attachment::on_attached(OutputSink& sink, Attached attached) {
@@ -198,7 +210,8 @@ bool Attachment::ack_due() const {
 Task<> Attachment::send() {
   while (connected_) {
     if (outcome_) {
-      if (plan_.control) co_await connection_->write(encode_frame(FrameType::release));
+      // A start that is still on its way must find the session there.
+      if (plan_.control && !start_was_in_doubt_) co_await connection_->write(encode_frame(FrameType::release));
       co_return;
     }
     if (ack_due()) {

@@ -57,8 +57,9 @@ class Attachment {
   // Runs `feed` beside it, and calls `end_feed` to end that when the command is over. `feed` may return earlier.
   Task<std::optional<Outcome>> run(OutputSink& sink, Task<> feed, std::function<void()> end_feed);
 
-  // Waits while the command is behind in reading. False once `run` is over.
-  Task<bool> send_input(std::string_view bytes);
+  // Waits while the command is behind in reading. False once `run` is over, or if meanwhile the client that the bytes
+  // came from hangs up.
+  Task<bool> send_input(std::string_view bytes, Connection* client = nullptr);
 
   void end_input() { queue(FrameType::input_end); }
   void signal(int number) { queue(FrameType::signal, encode_number(number)); }
@@ -85,6 +86,7 @@ class Attachment {
   Task<> receive(OutputSink& sink);
   Task<bool> pass_output(OutputSink& sink, FrameHeader header);
   Task<> on_frame(OutputSink& sink, Frame frame);
+  void on_refused(const Refusal& refusal);
   Task<> on_attached(OutputSink& sink, Attached attached);
   Task<> send();
   [[nodiscard]] bool ack_due() const;
@@ -95,6 +97,8 @@ class Attachment {
   std::unique_ptr<Connection> connection_;
   bool connected_ = false;
   std::optional<Time> first_sent_;
+  bool start_was_in_doubt_ = false;
+  std::optional<std::string> epoch_;  // One in which the agent has said that the command did not start.
   std::optional<Time> lost_at_;
   std::optional<Attached> attached_;
   std::optional<Outcome> outcome_;

@@ -116,7 +116,8 @@ Task<> feed_body(Exchange& exchange, Attachment& attachment) {
   try {
     if (!exchange.body_done()) {
       while (!exchange.body_done()) {
-        if (!co_await attachment.send_input(co_await exchange.read_some())) co_return;
+        const std::string_view piece = co_await exchange.read_some();
+        if (!co_await attachment.send_input(piece, &exchange.connection())) co_return attachment.stop();
       }
       attachment.end_input();
     }

@@ -23,8 +23,8 @@ Task<Frame> read_opening(Connection& connection) {
   co_return *opening;
 }
 
-Task<> refuse(Connection& connection, Fault fault, std::string why) {
-  const std::string frame = encode_frame(FrameType::refused, to_json(Refusal{fault, std::move(why)}));
+Task<> refuse(Connection& connection, const Refusal& refusal) {
+  const std::string frame = encode_frame(FrameType::refused, to_json(refusal));
   co_await connection.write(frame, after(Exchange::request_patience));
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "net/connection.h"
+#include "protocol/session_messages.h"
 #include "session/frame.h"
 
 namespace berth {
@@ -19,6 +20,6 @@ Task<std::optional<Frame>> read_frame(Connection& connection, Time deadline = ne
 Task<Frame> read_opening(Connection& connection);
 
 // The server's last step, if it cannot go on.
-Task<> refuse(Connection& connection, Fault fault, std::string why);
+Task<> refuse(Connection& connection, const Refusal& refusal);
 
 }  // namespace berth

@@ -28,12 +28,12 @@ class ShellView final : public OutputSink {
     co_await socket_.close(WebSocket::CloseCode::internal_error, problem);
   }
 
-  Task<> take_input() {
+  Task<> take_input(Connection& client) {
     while (const auto message = co_await socket_.read()) {
       if (message->text) {
         control(message->data);
-      } else {
-        co_await attachment_.send_input(message->data);
+      } else if (!co_await attachment_.send_input(message->data, &client) && !attachment_.over()) {
+        break;
       }
     }
   }
@@ -62,7 +62,7 @@ Task<> serve_shell(Loop& loop, Exchange& exchange, SessionDialer dial) {
   const auto socket = co_await WebSocket::accept(loop, exchange);
   if (!socket) co_return;
   ShellView view(*socket, attachment);
-  co_await together(view.show_output(), view.take_input(), [&] {
+  co_await together(view.show_output(), view.take_input(exchange.connection()), [&] {
     attachment.stop();
     exchange.connection().interrupt_reading();
   });

@@ -46,6 +46,7 @@ void info(std::string_view event, std::initializer_list<Field> fields) { write_l
 void error(std::string_view event, std::initializer_list<Field> fields) { write_line("error", event, fields); }
 
 void redirect_to(const std::string& path) {
+  open_file(path, O_WRONLY | O_CREAT | O_APPEND);
   const std::scoped_lock lock(file_mutex);
   file_path = path;
   reopen();

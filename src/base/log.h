@@ -15,7 +15,8 @@ struct Field {
 void info(std::string_view event, std::initializer_list<Field> fields = {});
 void error(std::string_view event, std::initializer_list<Field> fields = {});
 
-// Points stderr at a file. At 16 MiB it becomes PATH.1, and the one before that is dropped.
+// Points stderr at a file. At 16 MiB it becomes PATH.1, and the one before that is dropped. Fails if it cannot be
+// opened.
 void redirect_to(const std::string& path);
 
 }  // namespace berth::log

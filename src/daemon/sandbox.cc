@@ -90,6 +90,7 @@ Task<> Sandbox::save() {
 
 Task<> Sandbox::create(Time deadline) {
   const auto turn = co_await turns_.take();
+  log::info("creating sandbox", {{"name", record_.name}, {"id", record_.id}});
   const auto make = [&]() -> Task<> {
     co_await boot(deadline);
     record_.phase = Phase::made;

@@ -8,9 +8,10 @@
 namespace berth {
 namespace {
 
-Fd open_listener(Listener::Guard guard, std::string_view place) {
-  if (guard == Listener::Guard::owner) return listen_unix(std::string(place));
-  if (guard == Listener::Guard::token) return listen_tcp(TcpAddress::parse(place));
+Fd open_listener(std::string_view address) {
+  const auto [kind, place] = cut(address, ':');
+  if (kind == "unix") return listen_unix(std::string(place));
+  if (kind == "tcp") return listen_tcp(TcpAddress::parse(place));
   const int fd = parse_number<int>(place).value_or(-1);
   check(::fcntl(fd, F_SETFD, FD_CLOEXEC), "cannot listen on descriptor {}", place);
   return Fd(fd);
@@ -22,16 +23,13 @@ Listener::Guard Listener::guard_of(std::string_view address) {
   const auto [kind, place] = cut(address, ':');
   if (kind == "unix" && !place.empty()) return Guard::owner;
   if (kind == "tcp") return Guard::token;
-  if (kind == "fd") return Guard::nothing;
+  if (kind == "fd") return is_unix_socket(parse_number<int>(place).value_or(-1)) ? Guard::nothing : Guard::token;
   fail(Fault::invalid, "cannot listen on \"{}\"; write unix:PATH, tcp:HOST:PORT or fd:N", address);
 }
 
 Listener::Listener(Loop& loop, std::string_view address)
-    : loop_(loop),
-      guard_(guard_of(address)),
-      address_(address),
-      socket_(loop, open_listener(guard_, cut(address, ':').second)) {
-  if (guard_ == Guard::token) address_ = "tcp:" + TcpAddress::of_listener(socket_.get()).text();
+    : loop_(loop), guard_(guard_of(address)), address_(address), socket_(loop, open_listener(address)) {
+  if (address.starts_with("tcp:")) address_ = "tcp:" + TcpAddress::of_listener(socket_.get()).text();
 }
 
 Listener::~Listener() {

@@ -14,7 +14,7 @@ class Listener {
   enum class Guard : std::uint8_t {
     owner,    // A Unix socket: the kernel says who calls.
     token,    // Anyone may be able to dial it.
-    nothing,  // Whoever passed the socket in chose who can reach it.
+    nothing,  // An inherited Unix socket: whoever passed it in chose who can reach it.
   };
 
   // unix:PATH, tcp:HOST:PORT or fd:N. Fails on anything else.

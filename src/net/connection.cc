@@ -1,5 +1,7 @@
 #include "net/connection.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -25,6 +27,12 @@ bool Connection::is_quiet() {
   const Descriptor* socket = stream_->socket();
   return buffered().empty() && socket != nullptr && socket->get() >= 0 &&
          !wait_until_readable(socket->get(), Clock::now());
+}
+
+bool Connection::peer_has_left() {
+  const Descriptor* socket = stream_->socket();
+  pollfd hangup{.fd = socket != nullptr ? socket->get() : -1, .events = POLLRDHUP};
+  return ::poll(&hangup, 1, 0) > 0;
 }
 
 void Connection::interrupt_reading() {

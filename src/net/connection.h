@@ -21,6 +21,8 @@ class Connection {
   void close() { stream_->close(); }
   // Whether it is open with nothing to read, as one must be to carry another request.
   [[nodiscard]] bool is_quiet();
+  // Known even while what it sent before is unread.
+  [[nodiscard]] bool peer_has_left();
 
   [[nodiscard]] std::string_view buffered() const { return {buffer_.get() + begin_, end_ - begin_}; }
   std::string_view take(size_t size);

@@ -7,6 +7,8 @@ namespace berth {
 Task<> Exchange::read_head() {
   co_await reader_.read_head(after(request_patience));
   const auto [path, query] = cut(head().target, '?');
+  constexpr int most_segments = 64;
+  if (std::ranges::count(path, '/') > most_segments) fail(Fault::invalid, "a path has at most {} parts", most_segments);
   for (const std::string_view segment : split(path, '/')) path_.push_back(percent_decode(segment));
   query_ = Query(query);
 }
@@ -45,13 +47,15 @@ Task<> Exchange::reply(int status, std::string_view type, std::string body, Http
 
 Task<bool> Exchange::stream_line(std::string json) {
   const bool chunked = head().knows_chunks;
+  streaming_ = true;
   if (!answered_) defer_head(200, ndjson_type, chunked ? HttpFields{{"Transfer-Encoding", "chunked"}} : HttpFields{});
   if (chunked) connection_.defer(fmt::format("{:x}\r\n", json.size() + 1));
   json += chunked ? "\n\r\n" : "\n";
-  co_return co_await connection_.write(json);
+  co_return delivered_ = co_await connection_.write(json);
 }
 
 Task<> Exchange::end_stream() {
+  streaming_ = false;
   if (!head().knows_chunks) co_return;
   delivered_ = co_await connection_.write("0\r\n\r\n", after(reply_patience));
 }

@@ -57,7 +57,7 @@ class Exchange {
 
   [[nodiscard]] bool answered() const { return answered_; }
   [[nodiscard]] bool delivered() const { return delivered_; }
-  [[nodiscard]] bool reusable() const { return delivered_ && !announced_close_; }
+  [[nodiscard]] bool reusable() const { return delivered_ && !announced_close_ && !streaming_; }
 
  private:
   void defer_head(int status, std::string_view type, const HttpFields& fields);
@@ -70,6 +70,7 @@ class Exchange {
   bool answered_ = false;
   bool announced_close_ = false;
   bool delivered_ = false;
+  bool streaming_ = false;
 };
 
 }  // namespace berth

@@ -13,7 +13,7 @@ Task<HttpReply> send_request(Connection& connection, const HttpRequest& request,
   try {
     HttpReader reader(connection, HttpReader::Kind::reply);
     co_await reader.read_head(deadline);
-    std::string body = co_await reader.read_body(HttpReply::largest_body, deadline);
+    std::string body = co_await reader.read_body(request.largest_reply, deadline);
     co_return HttpReply{reader.head(), std::move(body)};
   } catch (const Error& error) {
     if (error.fault() == Fault::stalled) fail(Fault::timed_out, "{} did not answer in time", peer);

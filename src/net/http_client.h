@@ -12,11 +12,10 @@ struct HttpRequest {
   HttpFields fields;
   std::string body;
   std::string upgrade;  // A protocol to switch to. The body is then its first bytes, sent without waiting for the 101.
+  size_t largest_reply = size_t{32} << 20;
 };
 
 struct HttpReply {
-  static constexpr size_t largest_body = size_t{32} << 20;
-
   HttpHead head;
   std::string body;
 };

@@ -27,12 +27,16 @@ Task<bool> SocketStream::write(std::string_view first, std::string_view second, 
   co_return true;
 }
 
-void enlarge_unix_socket(int socket) {
-  constexpr int bulk_size = 1 << 20;
+bool is_unix_socket(int socket) {
   int family = 0;
   socklen_t size = sizeof family;
   ::getsockopt(socket, SOL_SOCKET, SO_DOMAIN, &family, &size);
-  if (family == AF_UNIX) ::setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bulk_size, sizeof bulk_size);
+  return family == AF_UNIX;
+}
+
+void enlarge_unix_socket(int socket) {
+  constexpr int bulk_size = 1 << 20;
+  if (is_unix_socket(socket)) ::setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &bulk_size, sizeof bulk_size);
 }
 
 void SocketStream::end_writing() { ::shutdown(socket_.get(), SHUT_WR); }

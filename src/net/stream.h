@@ -45,6 +45,7 @@ class SocketStream final : public Stream {
   bool enlarged_ = false;
 };
 
+bool is_unix_socket(int socket);
 // TCP sizes its own buffer, so it is left alone.
 void enlarge_unix_socket(int socket);
 

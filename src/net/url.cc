@@ -24,28 +24,21 @@ std::string percent_encode(std::string_view text) { return urls::encode(text, ur
 
 std::string percent_decode(std::string_view text) { return decode(text, {}); }
 
-Query::Query(std::string_view encoded) {
+Query::Query(std::string_view encoded) : encoded_(encoded) { percent_decode(encoded); }
+
+std::vector<std::string> Query::find(std::string_view name, size_t most) const {
   const urls::encoding_opts plus_is_space(true);
-  for (const std::string_view pair : split(encoded, '&')) {
-    const auto [name, value] = cut(pair, '=');
-    pairs_.emplace_back(decode(name, plus_is_space), decode(value, plus_is_space));
-  }
-}
-
-std::string Query::get(std::string_view name) const {
-  for (const auto& [key, value] : pairs_) {
-    if (key == name) return value;
-  }
-  return {};
-}
-
-std::vector<std::string> Query::all(std::string_view name) const {
   std::vector<std::string> values;
-  for (const auto& [key, value] : pairs_) {
-    if (key == name) values.push_back(value);
+  for (std::string_view rest = encoded_; !rest.empty() && values.size() < most; rest = cut(rest, '&').second) {
+    const auto [key, value] = cut(cut(rest, '&').first, '=');
+    if (decode(key, plus_is_space) == name) values.push_back(decode(value, plus_is_space));
   }
   return values;
 }
+
+std::string Query::get(std::string_view name) const { return join(find(name, 1), ""); }
+
+std::vector<std::string> Query::all(std::string_view name) const { return find(name, SIZE_MAX); }
 
 bool Query::is_true(std::string_view name) const {
   const std::string value = get(name);

@@ -14,7 +14,7 @@ std::string percent_encode(std::string_view text);
 // Fails on a malformed escape.
 std::string percent_decode(std::string_view text);
 
-// A form-encoded query, in order.
+// A form-encoded query, in order. It is decoded as it is asked, since a stranger's may hold half a million pairs.
 class Query {
  public:
   Query() = default;
@@ -26,7 +26,9 @@ class Query {
   [[nodiscard]] bool is_true(std::string_view name) const;
 
  private:
-  std::vector<std::pair<std::string, std::string>> pairs_;
+  [[nodiscard]] std::vector<std::string> find(std::string_view name, size_t most) const;
+
+  std::string encoded_;
 };
 
 }  // namespace berth

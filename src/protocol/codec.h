@@ -18,6 +18,7 @@ namespace codec {
 namespace json = boost::json;
 
 inline constexpr size_t deepest_nesting = 32;
+inline constexpr size_t largest_array_bytes = size_t{16} << 20;
 
 // Text may hold any bytes, since arguments and paths may.
 json::value parse(std::string_view text);
@@ -80,6 +81,8 @@ void decode(const json::value& from, T& to, std::string_view name) {
     expect(from.is_string() && boost::describe::enum_from_string(from.get_string().c_str(), to), name, "a known word");
   } else if constexpr (is_vector<T>) {
     expect(from.is_array(), name, "an array");
+    // Three bytes of JSON can stand for a struct of hundreds.
+    expect(from.get_array().size() * sizeof(typename T::value_type) <= largest_array_bytes, name, "shorter");
     for (const json::value& item : from.get_array()) decode(item, to.emplace_back(), name);
   } else if constexpr (is_map<T>) {
     expect(from.is_object(), name, "an object");

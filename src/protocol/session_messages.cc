@@ -15,9 +15,10 @@ BOOST_DESCRIBE_STRUCT(TerminalSize, (), (cols, rows))
 BOOST_DESCRIBE_STRUCT(Command, (), (argv, env, cwd, user, terminal, input, detached, timeout_ms))
 BERTH_MESSAGE(Outcome, ending, code, signal, stopped, forced, error, ended_at)
 
-BERTH_MESSAGE(OpenRequest, start, age_ms, position, controller, input_position)
+BERTH_MESSAGE(OpenRequest, start, epoch, position, controller, input_position)
 BERTH_MESSAGE(Attached, pid, started_at, window, log_end, running)
-BERTH_MESSAGE(Refusal, fault, error)
+BOOST_DESCRIBE_STRUCT(Epoch, (), (id, age_ms))
+BERTH_MESSAGE(Refusal, fault, error, epoch)
 BERTH_MESSAGE(SessionInfo, key, id, sandbox, argv, terminal, detached, pid, started_at, outcome)
 BERTH_JSON(std::vector<SessionInfo>)
 

@@ -16,8 +16,8 @@ inline constexpr std::string_view session_protocol = "berth-session.v1";
 std::string_view name_of(StopCause cause);
 
 struct OpenRequest {
-  std::optional<Command> start;  // Without one, the session must exist.
-  std::int64_t age_ms = 0;       // If an earlier try to start it may have arrived: how long ago the first was sent.
+  std::optional<Command> start;      // Without one, the session must exist.
+  std::optional<std::string> epoch;  // Start it only in this one.
   Position position = 0;
   std::string controller;  // Empty for an observer, which sends no input and slows nothing.
   std::uint64_t input_position = 0;
@@ -31,9 +31,16 @@ struct Attached {
   bool running = false;
 };
 
+// A time in which an agent has forgotten no session that was started, unless it was released.
+struct Epoch {
+  std::string id;
+  std::int64_t age_ms = 0;
+};
+
 struct Refusal {
   Fault fault = Fault::failed;
   std::string error;
+  std::optional<Epoch> epoch;  // If the agent does not know the key.
 };
 
 struct SessionInfo {

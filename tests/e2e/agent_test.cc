@@ -22,6 +22,14 @@ TEST_F(AgentAlone, OpensOnlyWhatItIsToldAndNoPortWithoutAChoice) {
   EXPECT_THAT(sh("echo >empty; berth-agent --listen tcp:127.0.0.1:0 --token-file empty"), fails(2, "one token"));
 }
 
+TEST_F(AgentAlone, TreatsAnInheritedTcpSocketLikeOneOfItsOwn) {
+  EXPECT_THAT(sh(R"(python3 -c 'import os, socket
+listener = socket.create_server(("127.0.0.1", 0))
+os.dup2(listener.fileno(), 9)
+os.execlp("berth-agent", "berth-agent", "--listen", "fd:9")')"),
+              fails(2, "--token-file"));
+}
+
 TEST_F(AgentAlone, NeedsItsTokenOnTcp) {
   run(R"(printf '\xef\xbb\xbf0123456789abcdef\r\n' >token)");
   define("url=http://" + start_agent("--listen tcp:127.0.0.1:0 --token-file token").substr(4));

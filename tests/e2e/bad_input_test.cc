@@ -62,6 +62,14 @@ TEST_F(BadInput, OversizedHeadersAndBodies) {
               is_refused(413, "limited to"));
 }
 
+TEST_F(BadInput, TargetsOfManySmallParts) {
+  std::string parts;
+  while (parts.size() < 1'000'000) parts += "/a&";
+  EXPECT_THAT(send("GET " + parts + " HTTP/1.0\r\n\r\n").read_to_end(), is_refused(400, "at most 64 parts"));
+  EXPECT_THAT(send("GET /healthz?" + parts + " HTTP/1.0\r\n\r\n").read_to_end(), StartsWith("HTTP/1.1 200"));
+  if (!sanitized) EXPECT_LT(number("peak_kib $(daemon_pid)"), 20'000);
+}
+
 TEST_F(BadInput, WrongJson) {
   EXPECT_THAT(create(std::string(500'000, '[')), is_refused(400, "nested deeper"));
   EXPECT_THAT(create("{\"name\":"), is_refused(400, "invalid JSON"));

@@ -112,6 +112,17 @@ TEST_F(Commands, GetSigtermFirstAndSigkillAfterTheGrace) {
             "[9,\"requested\",true]\n");
 }
 
+TEST_F(Commands, ReachTheirOutcomeThoughTheirReaderIsStuckAndStillLoseNothing) {
+  // It writes through a filter until the pipe has stayed full, and says how much that was.
+  Job job = start(R"(X bash -c 'exec "$@" > >(cat)' - python3 -c 'import os, select
+total = 0
+os.set_blocking(1, False)
+while select.select([], [1], [], 0.3)[1]: total += os.write(1, b"x" * 65536)
+open("total", "w").write(str(total))')");
+  run("has_outcome() { berth session list --json | jq -e '.[0].outcome'; }; await has_outcome");
+  EXPECT_EQ(job.finish().out.size(), number("X cat total"));
+}
+
 TEST_F(Commands, GetCtrlCAndRunTheirTrap) {
   Job job =
       start(R"(exec berth x -- sh -c 'trap "echo trapped; exit 42" INT; echo ready; while :; do sleep 0.1; done')");

@@ -2,6 +2,8 @@
 
 #include <unistd.h>
 
+#include <csignal>
+
 #include "world.h"
 
 namespace berth::test {
@@ -64,6 +66,26 @@ TEST_F(Daemon, ServesTheLifeOfASandbox) {
   EXPECT_THAT(out("api GET /metrics"),
               AllOf(HasSubstr("\nberth_vms_created_total 2\n"), HasSubstr("\nberth_vms_running 1\n")));
   EXPECT_THAT(out("berth logs --daemon"), ContainsRegex("time=\\S+ level=info event=\"sandbox removed\" name=box\n"));
+}
+
+TEST_F(Daemon, KeepsASandboxThatWasStreamedToAnOldClient) {
+  EXPECT_EQ(out("berth up; api POST '/vms?stream=1' --http1.0 | jq -r .phase; berth down; names"),
+            "wait_agent\nready\nsbox-1\n");
+}
+
+TEST_F(Daemon, EndsAnExecWhoseClientLeavesWhileItsInputIsBackedUp) {
+  run("berth new -n box");
+  Job client =
+      start(R"(exec curl --unix-socket home/berth.sock -X POST -T - 'http://berth/vms/box/exec?cmd=sleep&args=1000' \
+                          </dev/zero)");
+  run("await runs_in_box 'sleep 1000'; for round in $(seq 20); do X true; done");
+  client.signal(SIGKILL);
+  run("await not runs_in_box 'sleep 1000'");
+}
+
+TEST_F(Daemon, DoesNotStartWithoutItsLog) {
+  EXPECT_THAT(sh("mkdir home/berthd.log; berth up"), fails(1, "berthd.log: Is a directory"));
+  run("rmdir home/berthd.log");
 }
 
 TEST_F(Daemon, RelaysReadiness) {

@@ -29,7 +29,8 @@ TEST_F(Isolation, NeverMakesTheGuestsRootTheHosts) {
 TEST_F(Isolation, RefusesDangerousSystemCalls) {
   EXPECT_THAT(sh("as_root unshare --user true"), fails(1, "not permitted"));
   EXPECT_THAT(sh("as_root python3 -c 'import socket; socket.socket(socket.AF_VSOCK)'"), fails(1, "not permitted"));
-  EXPECT_NE(sh("as_root mount -o remount,rw /usr").status, 0);
+  EXPECT_THAT(sh("as_root python3 -c 'import socket; socket.socket(socket.AF_PACKET)'"), fails(1, "not implemented"));
+  EXPECT_EQ(sh("as_root mount -o remount,rw /usr").status, 32);
   EXPECT_THAT(sh("as_root mknod /tmp/disk b 8 0"), fails(1, "not permitted"));
 }
 
@@ -41,7 +42,7 @@ TEST_F(Isolation, HasALoopbackThatIsNotTheHosts) {
 
 TEST_F(Isolation, ShowsNothingPrivateOfTheHost) {
   EXPECT_EQ(out("as_root find /root /home /run /tmp /var /opt /mnt /srv -not -type d -not -type l"), "");
-  EXPECT_EQ(sh("as_root ls -d /etc/shadow /etc/ssh /etc/ssl/private /etc/machine-id /etc/apt $PWD").out, "");
+  EXPECT_EQ(sh("as_root ls -d /etc/passwd /etc/{shadow,ssh,ssl/private,machine-id,apt} $PWD").out, "/etc/passwd\n");
   EXPECT_THAT(out("berth down; export HOST_SECRET=hidden; berth run -- env"), Not(HasSubstr("hidden")));
 }
 
@@ -69,7 +70,7 @@ TEST_F(Isolation, WritesNothingThroughToTheHost) {
 
 TEST_F(Isolation, LeavesTheGuestNoWayToItsAgent) {
   EXPECT_EQ(out("as_root find / -regex '/\\(proc\\|sys\\|usr\\)' -prune -o -type s -print"), "");
-  EXPECT_EQ(out("X cat /proc/net/unix /proc/net/tcp | grep -cE '@|:[0-9A-F]{4} ' || true"), "0\n");
+  EXPECT_THAT(out("X cat /proc/net/unix /proc/net/tcp"), Not(ContainsRegex("@|:[0-9A-F]{4} ")));
   for (const std::string user : {"X", "as_root"}) {
     EXPECT_THAT(sh(user + " cat /proc/1/fd/3"), fails(1, "Permission denied"));
     EXPECT_THAT(sh(user + " cat /proc/1/mem"), fails(1, "Permission denied"));

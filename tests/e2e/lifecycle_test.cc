@@ -70,6 +70,15 @@ TEST_F(Lifecycle, StopWarnsProcessesAndKeepsFiles) {
   EXPECT_THAT(sh("berth start"), fails(3, "running already"));
 }
 
+TEST_F(Lifecycle, StopGivesBackgroundJobsTheirGraceThoughAReaderIsStuck) {
+  // The job takes its time on purpose, as one that flushes its data does.
+  run(R"(berth new -n box; X sh -c '(trap "sleep 0.3; touch flushed; exit" TERM; sleep 1000 & wait) &'
+         await runs_in_box 'sleep 1000')");
+  Job unread = start("X yes");
+  unread.out.read_line();
+  EXPECT_EQ(out("berth stop; berth start; X ls"), "flushed\n");
+}
+
 TEST_F(Lifecycle, PauseFreezesACommandUntilResume) {
   if (!has_cgroups()) GTEST_SKIP() << without_cgroups;
   run("berth new -n box");
@@ -118,7 +127,7 @@ TEST_F(Lifecycle, AFailedCreateLeavesNothing) {
   EXPECT_THAT(sh("berth new -n box --runtime nonesuch"), fails(1, "no runtime \"nonesuch\""));
   run("echo 'oci_runtime: /usr/bin/false' >home/config.yaml; berth down");
   EXPECT_THAT(sh("berth new -n box"), fails(1, "did not start"));
-  EXPECT_EQ(out("names; ls home/containers/boxes; berth down; : >home/berthd.log"), "");
+  EXPECT_EQ(out("names; ls home/containers/boxes; berth down; sed -i /level=error/d home/berthd.log"), "");
   configure("");
   run("berth new -n box");
 }

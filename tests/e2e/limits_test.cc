@@ -40,6 +40,7 @@ TEST_F(Limits, KillAMemoryHogAndNotItsAgent) {
   const auto agent = number("agent_pid");
   EXPECT_THAT(sh("X python3 -c 'b\"x\" * 200_000_000'"), fails(137, "out of memory"));
   run("runs_in_box 'sleep 1000'");
+  EXPECT_THAT(sh("X sh -c 'head -c 100M /dev/zero >/dev/shm/hog'"), fails(1, "No space left"));
   EXPECT_EQ(number("agent_pid"), agent);
   EXPECT_EQ(number("berth stats --json | jq .mem_total_bytes"), 64 << 20);
 }

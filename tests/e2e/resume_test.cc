@@ -1,8 +1,11 @@
 // A command outlives its connection, its daemon and, for a while, its client.
 
+#include <sys/socket.h>
+
 #include <csignal>
 
 #include "cutting_proxy.h"
+#include "net/socket.h"
 #include "world.h"
 
 namespace berth::test {
@@ -81,6 +84,30 @@ TEST_F(Resume, NeverRunsACommandAgainInARestartedSandbox) {
   run("kill_and_wait $(agent_pid); berth stop; berth start");
   job.signal(SIGCONT);
   EXPECT_THAT(job.finish(), fails(125, "restarted"));
+  EXPECT_EQ(out("X cat runs"), "ran\n");
+}
+
+TEST_F(Resume, DoesNotRepeatAStartThatARestartLeftInDoubt) {
+  const Fd listener = listen_tcp({"127.0.0.1", 0});
+  Job job = start(fmt::format("BERTH_API=http://{} BERTH_TOKEN=$(cat home/token) X sh -c 'echo ran >>runs'",
+                              TcpAddress::of_listener(listener.get()).text()));
+  const auto next_request = [&] {
+    if (!wait_until_readable(listener.get(), after(patience))) fail(Fault::timed_out, "the CLI did not dial");
+    Channel client(Fd(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
+    std::string request = client.read_until("\"input_position\":0}");
+    return std::pair(std::move(client), request);
+  };
+  const auto deliver = [&](const std::string& request) {
+    Channel daemon = Channel::to_port(daemon_port());
+    daemon.send(request);
+    return daemon;
+  };
+
+  deliver(next_request().second).read_until("exited");
+  auto [client, retry] = next_request();
+  run("berth stop; berth start");
+  client.send(deliver(retry).read_to_end());
+  EXPECT_THAT(job.finish(), fails(125, "may have run already"));
   EXPECT_EQ(out("X cat runs"), "ran\n");
 }
 

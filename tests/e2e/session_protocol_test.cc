@@ -98,8 +98,18 @@ TEST_F(SessionProtocol, RefusesWhatItCannotServe) {
   EXPECT_THAT(refusal_of(frame(input, "early")), HasSubstr("begins with `open`"));
   EXPECT_THAT(refusal_of("\x01\xff\xff\xff"), HasSubstr("too_large"));
   EXPECT_THAT(refusal_of(frame(open, R"({"start":{"terminal":{"cols":0}}})")), HasSubstr("1 to 2000 columns"));
-  EXPECT_THAT(refusal_of(frame(open, R"({"start":{"argv":["true"]},"age_ms":86400000})")),
-              HasSubstr("may have run already"));
+}
+
+TEST_F(SessionProtocol, StartsInAnEpochOnlyUntilTheSandboxRestarts) {
+  const auto start_in_this_epoch = [&] {
+    write_file(path("refusal"), refusal_of(frame(open, "{}")));
+    return frame(open, out(R"(jq -c '{start: {argv: ["true"]}, epoch: .epoch.id}' refusal)"));
+  };
+  const std::string delayed = start_in_this_epoch();
+  run("berth stop; berth start");
+  EXPECT_THAT(refusal_of(delayed), HasSubstr("not_found"));
+  Channel stream = dial(start_in_this_epoch());
+  EXPECT_THAT(next(stream, ended), HasSubstr("exited"));
 }
 
 TEST_F(SessionProtocol, RefusesInputBeyondTheWindow) {

@@ -35,7 +35,7 @@ void World::TearDown() {
     run("berth down");
     EXPECT_EQ(sh("find home/containers/{boxes,trash} -mindepth 1 -maxdepth 1").out, "");
     EXPECT_EQ(sh("grep -E -A20 'level=error|Sanitizer|runtime error' home/berthd.log").out, "");
-    EXPECT_EQ(out(R"(sed -n 's/.*created.* id=/berth-/p' home/berthd.log >cgroups
+    EXPECT_EQ(out(R"(sed -n 's/.*"creating sandbox".* id=/berth-/p' home/berthd.log >cgroups
                      find /sys/fs/cgroup -name 'berth-*' 2>/dev/null | grep -Ff cgroups || true)"),
               "");
   }

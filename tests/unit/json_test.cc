@@ -32,6 +32,12 @@ TEST(Json, KeepsDefaultsAndIgnoresWhatIsUnknown) {
   EXPECT_TRUE(request.persistent);
 }
 
+TEST(Json, RefusesAShortTextThatWouldFillTheMemory) {
+  std::string sessions = "[{}";
+  while (sessions.size() < 1'000'000) sessions += ",{}";
+  EXPECT_THAT([&] { from_json<std::vector<SessionInfo>>(sessions + "]"); }, fails_with("must be shorter"));
+}
+
 TEST(Json, NamesTheFieldThatIsWrong) {
   EXPECT_THAT([] { parse_create_request(R"({"cpus":1e30})"); }, fails_with("cpus must be a whole number"));
   EXPECT_THAT([] { parse_create_request(R"({"tags":{"team":1}})"); }, fails_with("team must be a string"));

@@ -44,7 +44,7 @@ Task<> attach(const Api& api, Exchange& exchange) {
   if (!agent) {
     // A stream that merely breaks has the client dial again, and learn then what became of the sandbox.
     if (refusal.fault == Fault::disconnected || refusal.fault == Fault::unavailable) co_return client.close();
-    co_return co_await refuse(client, refusal.fault, refusal.error);
+    co_return co_await refuse(client, refusal);
   }
   co_await together(relay(*agent, client), pass_client_frames(client, *agent), [&] {
     agent->close();

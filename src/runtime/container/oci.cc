@@ -43,14 +43,16 @@ object process() {
       {"capabilities", object{{"bounding", capabilities}, {"effective", capabilities}, {"permitted", capabilities}}}};
 }
 
-array mounts(const std::string& agent) {
+array mounts(const std::string& agent, const Limits& limits) {
+  // Killing a process frees none of it, so it must never be all the memory there is.
+  const std::string shm_size = fmt::format("size={}m", limits.memory_mb.value / 2);
   const auto mount = [](std::string_view destination, std::string_view type, std::string_view source, array options) {
     return object{{"destination", destination}, {"type", type}, {"source", source}, {"options", std::move(options)}};
   };
   return {mount("/proc", "proc", "proc", {"nosuid", "noexec", "nodev"}),
           mount("/dev", "tmpfs", "tmpfs", {"nosuid", "mode=755", "size=1m"}),
           mount("/dev/pts", "devpts", "devpts", {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0600"}),
-          mount("/dev/shm", "tmpfs", "shm", {"nosuid", "nodev", "mode=1777"}),
+          mount("/dev/shm", "tmpfs", "shm", {"nosuid", "nodev", "mode=1777", shm_size}),
           mount("/sys", "sysfs", "sysfs", {"nosuid", "noexec", "nodev", "ro"}),
           mount(agent_in_guest, "bind", agent, {"bind", "ro"})};
 }
@@ -91,7 +93,7 @@ std::vector<std::string> OciRuntime::argv(const std::string& id) const {
   return {path_, "--root=/tmp/state", without_cgroups, "run", "--detach", "--no-new-keyring", "--preserve-fds=2", id};
 }
 
-std::string OciRuntime::config(const std::string& host_name, const std::string& agent, const IdMap& ids) const {
+std::string OciRuntime::config(const MachineSpec& spec, const std::string& agent, const IdMap& ids) const {
   array namespaces;
   for (const char* type : {"user", "mount", "pid", "ipc", "uts", "network", "cgroup"}) {
     namespaces.push_back(object{{"type", type}});
@@ -109,10 +111,10 @@ std::string OciRuntime::config(const std::string& host_name, const std::string& 
     annotations["run.oci.seccomp_bpf_data"] = compiled_filter_;
   }
   return boost::json::serialize(object{{"ociVersion", "1.0.2"},
-                                       {"hostname", host_name},
+                                       {"hostname", spec.name},
                                        {"root", object{{"path", staged::root}}},
                                        {"process", process()},
-                                       {"mounts", mounts(agent)},
+                                       {"mounts", mounts(agent, spec.limits)},
                                        {"annotations", std::move(annotations)},
                                        {"linux", std::move(isolation)}});
 }

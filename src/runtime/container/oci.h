@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/container/id_map.h"
+#include "runtime/runtime.h"
 
 namespace berth {
 
@@ -21,7 +22,7 @@ class OciRuntime {
 
   // To be run in the folder that holds the config.
   [[nodiscard]] std::vector<std::string> argv(const std::string& id) const;
-  [[nodiscard]] std::string config(const std::string& host_name, const std::string& agent, const IdMap& ids) const;
+  [[nodiscard]] std::string config(const MachineSpec& spec, const std::string& agent, const IdMap& ids) const;
 
  private:
   std::string path_;

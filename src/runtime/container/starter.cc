@@ -53,7 +53,7 @@ LaunchPlan plan_for(const MachineSpec& spec, const Box& box, const Placement& pl
           .unified_cgroup = cgroup.unified ? cgroup.freezer : "",
           .v1_cgroups = cgroup.unified ? std::vector<std::string>() : cgroup.folders(),
           .runtime_argv = oci.argv(spec.id),
-          .config = oci.config(spec.name, fmt::format("{}/{}/berth-agent", staged::store, placement.layer), ids)};
+          .config = oci.config(spec, fmt::format("{}/{}/berth-agent", staged::store, placement.layer), ids)};
 }
 
 Fd open_console(const Box& box) {
