@@ -56,7 +56,8 @@ std::vector<ResourceLimit> limits_for(const LaunchSettings& settings, std::uint6
   ::getrlimit(RLIMIT_NOFILE, &descriptors);
   descriptors.rlim_cur = settings.descriptor_limit;
   std::vector<ResourceLimit> limits{{RLIMIT_NOFILE, descriptors}, {tree_mark_resource, {tree_mark, RLIM_INFINITY}}};
-  if (const rlim_t most = settings.guest.data_rlimit) limits.push_back({RLIMIT_DATA, {most, most}});
+  // It can be lifted, since it counts what is only reserved, and a sanitizer reserves terabytes.
+  if (const rlim_t most = settings.guest.data_rlimit) limits.push_back({RLIMIT_DATA, {most, RLIM_INFINITY}});
   if (const rlim_t most = settings.guest.process_rlimit) limits.push_back({RLIMIT_NPROC, {most, most}});
   return limits;
 }
@@ -92,10 +93,10 @@ std::array<Fd, 3> open_terminal(TerminalSize size, Launched& ours) {
   return {duplicate(slave.get()), duplicate(slave.get()), std::move(slave)};
 }
 
-std::array<Fd, 3> open_pipes(bool input, Launched& ours) {
-  Pipe in = input ? make_pipe() : Pipe{.read = open_file("/dev/null", O_RDONLY)};
+std::array<Fd, 3> open_pipes(const Command& command, Launched& ours) {
+  Pipe in = command.input ? make_pipe() : Pipe{.read = open_file("/dev/null", O_RDONLY)};
   Pipe out = make_pipe();
-  Pipe err = make_pipe();
+  Pipe err = command.merge_output ? Pipe{.write = duplicate(out.write.get())} : make_pipe();
   ours = {std::move(in.write), std::move(out.read), std::move(err.read)};
   return {std::move(in.read), std::move(out.write), std::move(err.write)};
 }
@@ -143,7 +144,7 @@ Launched launch(const Command& command, const LaunchSettings& settings, std::uin
   try {
     SpawnPlan plan = plan_for(command, settings, tree_mark);
     Launched ours;
-    const auto theirs = command.terminal ? open_terminal(*command.terminal, ours) : open_pipes(command.input, ours);
+    const auto theirs = command.terminal ? open_terminal(*command.terminal, ours) : open_pipes(command, ours);
     for (size_t index = 0; index < theirs.size(); ++index) {
       const int fd = plan.stdio.at(index) = theirs.at(index).get();
       // Or the command could not open /dev/stdout. Without input, its stdin is the machine's /dev/null.

@@ -117,6 +117,7 @@ Task<> Session::stop_tree() {
 }
 
 void Session::finish(Outcome outcome) {
+  outcome.output_cut = output_.was_cut();
   outcome.ended_at = unix_ms();
   record_.outcome = std::move(outcome);
   record_.command.env.clear();

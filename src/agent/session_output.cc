@@ -10,8 +10,10 @@
 namespace berth {
 namespace {
 
-// How long the streams may stay open after the command has ended, so that `cmd > >(tee)` loses nothing.
-constexpr Duration linger = std::chrono::milliseconds(100);
+// Streams that stay open after the command has ended are read until they fall quiet, so that `cmd > >(tee)` loses
+// nothing, but not for as long as a server in the background may print.
+constexpr Duration quiet = std::chrono::milliseconds(100);
+constexpr Duration longest_linger = std::chrono::seconds(2);
 
 constexpr size_t smallest_read = 4096;
 
@@ -76,10 +78,11 @@ Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
     const bool from_reserve = last_call_ || room() < smallest_read;
     const size_t most = from_reserve ? std::min(largest_chunk, reserve - FrameHeader::size) : room();
     const ssize_t size = read_into_log(type, source.get(), most);
-    if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) break;
+    if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) co_return;
     if (from_reserve && size > 0) reserve -= FrameHeader::size + size;
     if (std::cmp_greater_equal(size, usual_pipe_size) && !std::exchange(enlarged, true)) enlarge_pipe(source.get());
   }
+  cut_ = true;
 }
 
 Task<> SessionOutput::pump(FrameType type, Descriptor source) {
@@ -104,8 +107,12 @@ Task<> SessionOutput::pump(FrameType type, Descriptor source) {
 Task<> SessionOutput::complete() {
   command_ended_ = true;
   room_freed_.notify_all();
-  const Time deadline = after(linger);
-  while (logging_ > 0 && co_await pump_done_.wait(deadline)) continue;
+  for (const Time deadline = after(longest_linger); logging_ > 0 && !cut_;) {
+    const Position before = record_.log.end;
+    if (co_await pump_done_.wait(after(quiet))) continue;
+    if (record_.log.end == before) break;
+    cut_ |= Clock::now() >= deadline;
+  }
   last_call_ = true;
   for (Descriptor* source : sources_) source->interrupt_read();
   while (logging_ > 0) co_await pump_done_.wait();

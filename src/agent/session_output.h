@@ -29,6 +29,7 @@ class SessionOutput {
 
   // Once the command has ended: returns when the log holds all that it printed.
   Task<> complete();
+  [[nodiscard]] bool was_cut() const { return cut_; }
 
   void append(FrameType type, std::string_view payload);
   void acknowledge(Position position);
@@ -58,6 +59,7 @@ class SessionOutput {
   int logging_ = 0;
   bool command_ended_ = false;
   bool last_call_ = false;
+  bool cut_ = false;
   Notifier room_freed_;
   Notifier pump_done_;
 };

@@ -23,7 +23,7 @@ Fd block_and_queue(std::span<const int> signals, sigset_t& newly_blocked) {
 
 Signals::Signals(Loop& loop, std::span<const int> signals) : queue_(loop, block_and_queue(signals, newly_blocked_)) {}
 
-Signals::~Signals() { ::pthread_sigmask(SIG_UNBLOCK, &newly_blocked_, nullptr); }
+void Signals::unblock() { ::pthread_sigmask(SIG_UNBLOCK, &newly_blocked_, nullptr); }
 
 Task<std::optional<int>> Signals::next(Time deadline) {
   signalfd_siginfo info{};

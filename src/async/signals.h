@@ -12,11 +12,13 @@ namespace berth {
 class Signals {
  public:
   Signals(Loop& loop, std::span<const int> signals);
-  ~Signals();
+  ~Signals() { unblock(); }
 
   // Nothing once closed, or at the deadline.
   Task<std::optional<int>> next(Time deadline = never);
   void close() { queue_.close(); }
+  // Lets the signals act again, beginning with any that were not read.
+  void unblock();
 
  private:
   sigset_t newly_blocked_{};

@@ -117,7 +117,11 @@ Task<bool> Attachment::dial() {
     // While nothing can have started, the caller is better served by the reason than by a wait.
     const bool may_have_arrived = error.fault() == Fault::disconnected;
     const bool may_come_back = error.fault() == Fault::unavailable && first_sent_;
-    if (!may_have_arrived && !may_come_back) throw;
+    if (!may_have_arrived && !may_come_back) {
+      if (!lost_at_) throw;
+      fail(error.fault(), "the command was gone after {} without a connection: {}", format_duration(since(*lost_at_)),
+           error.what());
+    }
     first_sent_ = first_sent_.value_or(now);
     co_return false;
   }
@@ -130,7 +134,11 @@ Task<> Attachment::receive(OutputSink& sink) {
     if (!co_await connection_->fill_to(FrameHeader::size)) break;
     const FrameHeader header = FrameHeader::decode(connection_->buffered());
     if (is_logged(header.type)) {
-      if (!co_await pass_output(sink, header)) break;
+      in_sink_ = true;
+      if (!std::exchange(watching_sink_, true)) changed_.notify_all();
+      const bool passed = co_await pass_output(sink, header);
+      in_sink_ = false;
+      if (!passed) break;
       position_ += FrameHeader::size + header.length;
       if (ack_due()) changed_.notify_all();
     } else if (const auto frame = co_await read_frame(*connection_)) {
@@ -214,18 +222,40 @@ Task<> Attachment::send() {
       if (plan_.control && !start_was_in_doubt_) co_await connection_->write(encode_frame(FrameType::release));
       co_return;
     }
-    if (ack_due()) {
+    // While the sink is stuck nothing is read, so only a write can show that the stream has broken.
+    const bool idle = !ack_due() && !input_.has_unsent();
+    if (idle && !co_await wait_or_find_sink_stuck()) continue;
+    if (idle || ack_due()) {
       acknowledged_ = position_;
-      connection_->defer(encode_frame(FrameType::output_ack, encode_number(position_)));
-    } else if (!input_.has_unsent()) {
-      co_await changed_.wait();
-      continue;
+      connection_->defer(ack_frame());
     }
     const auto frame = input_.has_unsent() ? input_.take_unsent() : nullptr;
-    if (co_await connection_->write(frame ? std::string_view(*frame) : "")) continue;
-    // What the agent sent before it went may hold the outcome, so the receiver reads on to the end.
-    while (connected_ && !outcome_) co_await changed_.wait();
+    if (!co_await connection_->write(frame ? std::string_view(*frame) : "")) co_await hold_place();
   }
 }
+
+// An idle session costs no timer.
+Task<bool> Attachment::wait_or_find_sink_stuck() {
+  if (co_await changed_.wait(watching_sink_ ? after(500ms) : never)) co_return false;
+  watching_sink_ = in_sink_;
+  co_return in_sink_&& plan_.control;
+}
+
+// The receiver reads a broken stream to its end, which may hold the outcome. For as long as the sink keeps it from
+// that, a stream that nobody reads tells the agent that the command is not abandoned.
+Task<> Attachment::hold_place() {
+  std::unique_ptr<Connection> holder;
+  while (connected_ && !outcome_) {
+    if (!co_await wait_or_find_sink_stuck() || (holder && co_await holder->write(ack_frame()))) continue;
+    const OpenRequest request{.position = position_, .controller = controller_};
+    try {
+      holder = co_await dial_(plan_.key, encode_frame(FrameType::open, to_json(request)));
+    } catch (const Error&) {
+      holder = nullptr;
+    }
+  }
+}
+
+std::string Attachment::ack_frame() const { return encode_frame(FrameType::output_ack, encode_number(position_)); }
 
 }  // namespace berth

@@ -89,6 +89,9 @@ class Attachment {
   void on_refused(const Refusal& refusal);
   Task<> on_attached(OutputSink& sink, Attached attached);
   Task<> send();
+  Task<bool> wait_or_find_sink_stuck();
+  Task<> hold_place();
+  [[nodiscard]] std::string ack_frame() const;
   [[nodiscard]] bool ack_due() const;
 
   SessionDialer dial_;
@@ -105,6 +108,8 @@ class Attachment {
   Position position_ = 0;
   size_t passed_ = 0;  // Of the payload of the frame at that position.
   bool sink_takes_ = false;
+  bool in_sink_ = false;
+  bool watching_sink_ = false;
   Position acknowledged_ = 0;
   InputLedger input_;
   bool stop_sent_ = false;

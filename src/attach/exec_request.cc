@@ -94,6 +94,7 @@ void describe_outcome(const Outcome& outcome, ExecMessage& message) {
   if (timed_out) message.timed_out = true;
   if (outcome.stopped != StopCause::none) message.stopped = name_of(outcome.stopped);
   if (outcome.forced) message.forced = true;
+  if (outcome.output_cut) message.truncated = true;
 }
 
 }  // namespace berth

@@ -84,7 +84,8 @@ Task<int> shell(Invocation& call) {
   call.arguments.option("-u,--user", "USER[:GROUP]", user, "The user to log in as, such as root");
   call.arguments.parse();
 
-  Command command{.env = environment.environment(), .user = user.value_or(""), .input = true};
+  Command command{
+      .env = environment.environment(), .user = user.value_or(""), .input = true, .merge_output = stderr_is_stdout()};
   if (::isatty(STDIN_FILENO) != 0) give_terminal(command);
   std::string sandbox;
   if (!call.names_sandbox() && (co_await call.client().list()).empty()) {

@@ -84,6 +84,7 @@ SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the
 
 CreateRequest SandboxFlags::request() const {
   if (ttl_) convert_flag("--ttl", *ttl_, parse_duration);
+  if (image_ == "t") throw UsageError("-i names an image; for a terminal, -t alone is enough");
   if (name_ == "") throw UsageError("--name: the name is empty");
   return {.name = name_.value_or(""),
           .persistent = !remove_when_stopped_,
@@ -113,6 +114,7 @@ Command CommandFlags::command() const {
                   .cwd = folder_.value_or(""),
                   .user = user_.value_or(""),
                   .input = !detach_ && !no_stdin_ && (terminal_ || stdin_carries_data()),
+                  .merge_output = !detach_ && stderr_is_stdout(),
                   .detached = detach_,
                   .timeout_ms = timeout_ ? convert_flag("--timeout", *timeout_, parse_duration).count() : 0};
   if (terminal_) give_terminal(command);

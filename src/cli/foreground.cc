@@ -1,5 +1,7 @@
 #include "cli/foreground.h"
 
+#include <tuple>
+
 #include <unistd.h>
 
 #include <array>
@@ -69,6 +71,7 @@ Task<int> Foreground::run() {
   co_await together(follow(), pass_signals(), [this] { signals_.close(); });
   raw_mode_.reset();
   if (const auto status = sink.failure_status()) co_return *status;
+  if (interrupted_ && outcome && outcome->signal == SIGINT) std::ignore = std::raise(SIGINT);
   co_return report_outcome(outcome.value_or(Outcome{}));
 }
 
@@ -86,6 +89,7 @@ bool Foreground::pass_signal(int signal) {
     if (const auto size = own_terminal_size(); size && command_.terminal) attachment_.resize(*size);
     return false;
   }
+  interrupted_ |= signal == SIGINT;
   signal == SIGTERM || signal == SIGHUP ? attachment_.stop() : attachment_.signal(signal);
   return signal != SIGUSR1 && signal != SIGUSR2;
 }
@@ -112,6 +116,8 @@ Task<> Foreground::pass_signals() {
   raw_mode_.reset();
   attachment_.leave();
   if (on_interrupt_) co_await on_interrupt_();
+  std::ignore = std::raise(ending_signal);
+  signals_.unblock();
   ::_exit(128 + ending_signal);
 }
 
@@ -128,6 +134,7 @@ int report_outcome(const Outcome& outcome) {
   } else if (outcome.stopped == StopCause::none && outcome.ending == Ending::signaled && outcome.signal == SIGKILL) {
     tell("the command got SIGKILL, as it does when the sandbox runs out of memory");
   }
+  if (outcome.output_cut) tell("a background job is still printing, and the rest of that is discarded");
   return exit_status(outcome);
 }
 

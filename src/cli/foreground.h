@@ -40,7 +40,7 @@ class Foreground {
   // `on_interrupt`, if given, is run when the command has not ended that long after a signal, and we then exit.
   Foreground(Loop& loop, SessionDialer dial, Attachment::Plan plan, std::function<Task<>()> on_interrupt = {});
 
-  // The exit status.
+  // The exit status. If Ctrl-C ended the command, it ends us too as this is destroyed, so that a shell leaves its loop.
   Task<int> run();
 
  private:
@@ -56,6 +56,7 @@ class Foreground {
   Signals signals_;
   std::optional<StdinReader> stdin_;
   std::optional<RawMode> raw_mode_;
+  bool interrupted_ = false;
 };
 
 // Says on stderr what the status alone would not, and gives the status.

@@ -45,7 +45,9 @@ Task<int> create(Invocation& call) {
 }
 
 Task<int> list(Invocation& call) {
+  bool quiet = false;
   LabelFlags labels(call.arguments, "Only those with this label");
+  call.arguments.flag("-q,--quiet", quiet, "Print only their names");
   call.takes_json();
   call.arguments.parse();
   const auto instances = labels.select(co_await call.client().list());
@@ -54,6 +56,10 @@ Task<int> list(Invocation& call) {
     table.push_back({instance.name, std::string(name_of(instance.status)), instance.image,
                      std::to_string(instance.cpus), format_size(instance.memory_mb * mib), age_of(instance),
                      labels_of(instance)});
+  }
+  if (quiet) {
+    table.erase(table.begin());
+    for (auto& row : table) row.resize(1);
   }
   co_return show(call, instances, table);
 }

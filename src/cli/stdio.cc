@@ -29,6 +29,13 @@ bool stdin_carries_data() {
   return !S_ISCHR(status.st_mode) || (status.st_rdev != makedev(1, 3) && ::isatty(STDIN_FILENO) == 0);
 }
 
+bool stderr_is_stdout() {
+  struct stat out{};
+  struct stat err{};
+  return ::fstat(STDOUT_FILENO, &out) == 0 && ::fstat(STDERR_FILENO, &err) == 0 && out.st_dev == err.st_dev &&
+         out.st_ino == err.st_ino;
+}
+
 StdinReader::StdinReader(Loop& loop) : watcher_(watch(loop, STDIN_FILENO, EPOLLIN)) {}
 
 Task<size_t> StdinReader::read_some(std::span<char> buffer) {

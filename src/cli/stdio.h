@@ -12,6 +12,8 @@ namespace berth {
 
 // False for a terminal and for /dev/null.
 bool stdin_carries_data();
+// As on a terminal, or after 2>&1.
+bool stderr_is_stdout();
 
 class StdinReader {
  public:

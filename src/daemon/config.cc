@@ -29,7 +29,10 @@ constexpr std::array<Setting, 6> settings{{
     {"listen", [](Config& config, const std::string& value) { config.listen = parse_listen_address(value); }},
     {"oci_runtime", [](Config& config, const std::string& value) { config.oci_runtime = value; }},
     {"abandon_after", [](Config& config, const std::string& value) { config.abandon_after = parse_duration(value); }},
-    {"cpus", [](Config& config, const std::string& value) { config.limits.cpus = {whole_number(value), true}; }},
+    {"cpus",
+     [](Config& config, const std::string& value) {
+       if (value != "all") config.limits.cpus = {whole_number(value), true};
+     }},
     {"memory",
      [](Config& config, const std::string& value) {
        config.limits.memory_mb = {static_cast<std::int64_t>(parse_size(value, mib)), true};

@@ -116,7 +116,9 @@ void Sandbox::take_up() {
 
 Task<> Sandbox::start(Time deadline) {
   const auto turn = co_await begin_change();
-  if (machine_) fail(Fault::conflict, "sandbox {} is {} already", record_.name, name_of(status()));
+  if (status() == SandboxStatus::paused)
+    fail(Fault::conflict, "sandbox {0} is paused; run: berth resume {0}", record_.name);
+  if (machine_) fail(Fault::conflict, "sandbox {} is running already", record_.name);
   co_await or_undo(boot(deadline), runtime_.tidy(record_.id));
   log::info("sandbox started", {{"name", record_.name}});
 }

@@ -49,7 +49,8 @@ constexpr std::array shared_etc{"alternatives",
                                 "timezone",
                                 "vim",
                                 "xml"};
-constexpr std::array shared_ssl{"/etc/ssl/certs", "/etc/ssl/openssl.cnf"};
+// These lie beside keys or passwords.
+constexpr std::array shared_parts{"/etc/maven/logging", "/etc/maven/m2.conf", "/etc/ssl/certs", "/etc/ssl/openssl.cnf"};
 
 constexpr std::array watched{"/etc/alternatives", "/etc/ld.so.cache",    "/etc/localtime",     "/etc/ssl/certs",
                              "/usr/local",        "/usr/local/bin",      "/usr/local/include", "/usr/local/lib",
@@ -92,8 +93,8 @@ void mirror_folders(const fs::path& from, const fs::path& to) {
 }
 
 void make_skeleton(const fs::path& root) {
-  for (const char* folder : {"dev", "etc/ssl", "home", "mnt", "opt", "proc", "root", "run/lock", "srv", "sys", "tmp",
-                             "usr", "var/cache", "var/lib/berth", "var/log", "var/tmp", "work"}) {
+  for (const char* folder : {"dev", "etc", "home", "mnt", "opt", "proc", "root", "run/lock", "srv", "sys", "tmp", "usr",
+                             "var/cache", "var/lib/berth", "var/log", "var/tmp", "work"}) {
     fs::create_directories(root / folder);
   }
   for (const char* shared : {"tmp", "var/tmp", "run/lock"}) fs::permissions(root / shared, fs::perms(01777));
@@ -111,7 +112,10 @@ void copy_etc(const fs::path& root) {
     const auto matches = [&](const char* pattern) { return ::fnmatch(pattern, file.c_str(), 0) == 0; };
     if (std::ranges::any_of(shared_etc, matches)) copy_public(entry, root / "etc" / file);
   }
-  for (const fs::path path : shared_ssl) copy_public(path, root / path.relative_path());
+  for (const fs::path path : shared_parts) {
+    fs::create_directories(root / path.parent_path().relative_path());
+    copy_public(path, root / path.relative_path());
+  }
 }
 
 void make_up_etc(const fs::path& root, bool second_user) {

@@ -12,8 +12,8 @@ BOOST_DESCRIBE_ENUM(Fault, failed, invalid, unauthorized, forbidden, not_found, 
 std::string_view name_of(StopCause cause) { return boost::describe::enum_to_string(cause, ""); }
 
 BOOST_DESCRIBE_STRUCT(TerminalSize, (), (cols, rows))
-BOOST_DESCRIBE_STRUCT(Command, (), (argv, env, cwd, user, terminal, input, detached, timeout_ms))
-BERTH_MESSAGE(Outcome, ending, code, signal, stopped, forced, error, ended_at)
+BOOST_DESCRIBE_STRUCT(Command, (), (argv, env, cwd, user, terminal, input, merge_output, detached, timeout_ms))
+BERTH_MESSAGE(Outcome, ending, code, signal, stopped, forced, output_cut, error, ended_at)
 
 BERTH_MESSAGE(OpenRequest, start, epoch, position, controller, input_position)
 BERTH_MESSAGE(Attached, pid, started_at, window, log_end, running)

@@ -28,6 +28,7 @@ struct Command {
   std::string user;  // USER[:GROUP], by name or number. If empty, the sandbox's default user; "." is the agent's own.
   std::optional<TerminalSize> terminal;  // Without one, stdout and stderr are pipes.
   bool input = false;           // Whether stdin is a pipe rather than /dev/null. A terminal always takes input.
+  bool merge_output = false;    // Stderr is the pipe of stdout, so that their order is kept.
   bool detached = false;        // Runs on with nobody attached, and never waits for a reader.
   std::int64_t timeout_ms = 0;  // 0 is none.
 
@@ -54,8 +55,9 @@ struct Outcome {
   int code = 0;    // If it exited.
   int signal = 0;  // If it was signaled.
   StopCause stopped = StopCause::none;
-  bool forced = false;  // Part of the tree outlived the grace after SIGTERM, and got SIGKILL.
-  std::string error;    // If it did not start.
+  bool forced = false;      // Part of the tree outlived the grace after SIGTERM, and got SIGKILL.
+  bool output_cut = false;  // A background job was still printing when the log was closed.
+  std::string error;        // If it did not start.
   std::int64_t ended_at = 0;
 
   [[nodiscard]] bool started() const { return ending == Ending::exited || ending == Ending::signaled; }

@@ -12,7 +12,22 @@ using Commands = WorldWithBox;
 TEST_F(Commands, GiveBothStreamsAndTheStatus) {
   EXPECT_EQ(sh("X sh -c 'echo out; echo err >&2; exit 7'"), (Result{7, "out\n", "err\n"}));
   EXPECT_EQ(sh("X sh -c 'kill -SEGV $$'").status, 128 + SIGSEGV);
-  EXPECT_EQ(out("X sh -c 'echo a >/dev/stdout; echo b >/dev/stderr' 2>&1 | sort"), "a\nb\n");
+  EXPECT_EQ(sh("X sh -c 'echo a >/dev/stdout; echo b >/dev/stderr'"), (Result{0, "a\n", "b\n"}));
+}
+
+TEST_F(Commands, KeepTheOrderOfStreamsThatAreJoined) {
+  EXPECT_EQ(out("X sh -c 'for n in $(seq 1 2 999); do echo $n; echo $((n + 1)) >&2; done' 2>&1"), out("seq 1000"));
+}
+
+TEST_F(Commands, SayWhenABackgroundJobsOutputIsCut) {
+  EXPECT_THAT(sh("X sh -c 'mkfifo begun; { echo >begun; yes; } & cat begun' >/dev/null"), fails(0, "still printing"));
+}
+
+TEST_F(Commands, EndAShellsLoopAtCtrlC) {
+  Job job = start("set +e; for n in 1 2; do X sh -c 'echo $0; exec sleep 1000' $n; done");
+  job.out.read_line();
+  job.signal_group(SIGINT);
+  EXPECT_EQ(job.finish(), (Result{128 + SIGINT, "", ""}));
 }
 
 TEST_F(Commands, KeepBinaryOutputWhateverStdoutIs) {

@@ -27,8 +27,8 @@ Job::Job(const std::string& script, const std::string& folder, const std::vector
 
 void Job::signal(int number) const { check(::kill(bash_.pid(), number), "cannot signal the job"); }
 
-void Job::signal_group() {
-  if (!reaped_) ::killpg(bash_.pid(), SIGKILL);
+void Job::signal_group(int number) const {
+  if (!reaped_) ::killpg(bash_.pid(), number);
 }
 
 Result Job::finish() {
@@ -37,7 +37,7 @@ Result Job::finish() {
   // The group's number stays ours only until its leader is reaped.
   const Fd process = open_process(identify_process(bash_.pid()).value_or(ProcessIdentity{}));
   if (!wait_until_readable(process.get(), after(patience))) fail(Fault::timed_out, "the job did not end");
-  signal_group();
+  signal_group(SIGKILL);
   reaped_ = true;
   result.status = bash_.wait().value_or(-1);
   ::lseek(errors_.get(), 0, SEEK_SET);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <csignal>
 #include <ostream>
 #include <string>
 #include <vector>
@@ -24,10 +25,12 @@ class Job {
   Job(const std::string& script, const std::string& folder, const std::vector<std::string>& environment)
       : Job(script, folder, environment, make_pipe(), make_pipe()) {}
   Job(const Job&) = delete;
-  ~Job() { signal_group(); }
+  ~Job() { signal_group(SIGKILL); }
 
   // To the script, or to what it became by exec.
   void signal(int number) const;
+  // As a terminal would.
+  void signal_group(int number) const;
   // Closes stdin, and waits for the end. The result has the output that has not been read yet.
   Result finish();
 
@@ -37,7 +40,6 @@ class Job {
  private:
   Job(const std::string& script, const std::string& folder, const std::vector<std::string>& environment, Pipe input,
       Pipe output);
-  void signal_group();
 
   Fd errors_;
   Child bash_;

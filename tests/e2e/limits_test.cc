@@ -45,6 +45,13 @@ TEST_F(Limits, KillAMemoryHogAndNotItsAgent) {
   EXPECT_EQ(number("berth stats --json | jq .mem_total_bytes"), 64 << 20);
 }
 
+TEST_F(Limits, CanBeReadInsideAndNotChanged) {
+  if (!has_cgroups()) GTEST_SKIP() << without_cgroups;
+  define("file=/sys/fs/cgroup/memory/memory.limit_in_bytes; test -e $file || file=/sys/fs/cgroup/memory.max");
+  EXPECT_EQ(number("berth new -n box -m 64 >/dev/null; X cat $file"), 64 << 20);
+  EXPECT_THAT(sh("echo 1G | as_root tee $file"), fails(1, "Read-only"));
+}
+
 TEST_F(Limits, CapTheCpus) {
   if (!has_cgroups()) GTEST_SKIP() << without_cgroups;
   run("berth new -n box --cpus 1");
@@ -63,7 +70,7 @@ TEST_F(Limits, FallBackToRlimitsWithoutCgroups) {
   EXPECT_THAT(out("berth doctor"), ContainsRegex("warning +cgroups +not delegated.*rlimit"));
   // Never touched, so it is harmless if it is granted.
   EXPECT_THAT(sh("X python3 -c 'import mmap; mmap.mmap(-1, 5 << 30, mmap.MAP_PRIVATE)'"), fails(1, "Cannot allocate"));
-  EXPECT_NE(sh("as_root sh -c 'ulimit -d unlimited'").status, 0);
+  run("X sh -c 'ulimit -d unlimited'");
   EXPECT_LT(processes_that_fit(4200), 4096);
   run("berth agent health");
 }

@@ -37,7 +37,8 @@ TEST_F(Resume, StartsACommandOnceWhereverTheHandshakeIsCut) {
 
 TEST_F(Resume, GivesABuildTheHostsResultThoughTheDaemonIsKilledTwice) {
   // The archive comes first on stdin, and the lines that the job waits for follow it.
-  define(R"(tar -C "$FIXTURES/job" -c . >job.tar; job="head -c $(stat -c%s job.tar) | tar x && make check")");
+  define(
+      R"(tar -C "$FIXTURES/job" --owner 1000 -c . >job.tar; job="head -c $(stat -c%s job.tar) | tar x && make check")");
   const Result on_host = sh(R"(mkdir here; cd here; { cat ../job.tar; echo; echo; } | sh -c "$job")");
   ASSERT_THAT(on_host, fails(2, "usage: primes"));
 
@@ -64,6 +65,26 @@ TEST_F(Resume, KeepsAFloodWholeAcrossKilledDaemons) {
   const Result rest = job.finish();
   EXPECT_EQ(rest.status, 0) << rest.err;
   EXPECT_TRUE(printed + rest.out == out("seq 3000000"));
+}
+
+TEST_F(Resume, KeepsItsPlaceWhileItsReaderIsStuck) {
+  configure("abandon_after: 8s\nlisten: 127.0.0.1:0");
+  run("berth down --all; berth start");
+  define(fmt::format("BERTH_LISTEN=127.0.0.1:{}", daemon_port()));
+  Job local = start("X seq 3000000");
+  Job remote = start("BERTH_API=http://$BERTH_LISTEN BERTH_TOKEN=$(cat home/token) X seq 3000000");
+  const std::string first = local.out.read_line();
+  remote.out.read_line();
+  // A client that is really gone shows when the time is up.
+  Job gone = start("exec berth x -- sleep 1000");
+  run("await runs_in_box 'sleep 1000'; kill_daemon; berth up");
+  gone.signal(SIGKILL);
+  run("await not runs_in_box 'sleep 1000'");
+  for (Job* job : {&local, &remote}) {
+    const Result rest = job->finish();
+    EXPECT_THAT(rest, fails(0, ""));
+    EXPECT_TRUE(first + rest.out == out("seq 3000000"));
+  }
 }
 
 TEST_F(Resume, WaitsForADaemonThatWasStoppedOnPurpose) {

@@ -109,7 +109,10 @@ std::vector<std::string> Cgroup::folders() const {
 }
 
 void Cgroup::create(const Limits& limits) const {
-  for (const std::string& folder : folders()) make_folder(folder, 0755);
+  for (const std::string& folder : folders()) {
+    make_folder(folder, 0755);
+    ::chmod(folder.c_str(), 0755);  // Whatever our umask, the guest reads its limits there.
+  }
   if (!memory.empty() && limits.memory_mb.value > 0) {
     const std::string bytes = std::to_string(limits.memory_mb.value * mib);
     set(memory + (unified ? "/memory.max" : "/memory.limit_in_bytes"), bytes);

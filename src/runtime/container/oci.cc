@@ -43,18 +43,22 @@ object process() {
       {"capabilities", object{{"bounding", capabilities}, {"effective", capabilities}, {"permitted", capabilities}}}};
 }
 
-array mounts(const std::string& agent, const Limits& limits) {
+array mounts(const std::string& agent, const Limits& limits, const Cgroup& cgroup) {
   // Killing a process frees none of it, so it must never be all the memory there is.
   const std::string shm_size = fmt::format("size={}m", limits.memory_mb.value / 2);
   const auto mount = [](std::string_view destination, std::string_view type, std::string_view source, array options) {
     return object{{"destination", destination}, {"type", type}, {"source", source}, {"options", std::move(options)}};
   };
-  return {mount("/proc", "proc", "proc", {"nosuid", "noexec", "nodev"}),
-          mount("/dev", "tmpfs", "tmpfs", {"nosuid", "mode=755", "size=1m"}),
-          mount("/dev/pts", "devpts", "devpts", {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0600"}),
-          mount("/dev/shm", "tmpfs", "shm", {"nosuid", "nodev", "mode=1777", shm_size}),
-          mount("/sys", "sysfs", "sysfs", {"nosuid", "noexec", "nodev", "ro"}),
-          mount(agent_in_guest, "bind", agent, {"bind", "ro"})};
+  array all{mount("/proc", "proc", "proc", {"nosuid", "noexec", "nodev"}),
+            mount("/dev", "tmpfs", "tmpfs", {"nosuid", "mode=755", "size=1m"}),
+            mount("/dev/pts", "devpts", "devpts", {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0600"}),
+            mount("/dev/shm", "tmpfs", "shm", {"nosuid", "nodev", "mode=1777", shm_size}),
+            mount("/sys", "sysfs", "sysfs", {"nosuid", "noexec", "nodev", "ro"}),
+            mount(agent_in_guest, "bind", agent, {"bind", "ro"})};
+  // Java, Node and Go size their heaps and pools by what they find there.
+  if (!cgroup.memory.empty())
+    all.push_back(mount("/sys/fs/cgroup", "cgroup", "cgroup", {"nosuid", "noexec", "nodev", "ro"}));
+  return all;
 }
 
 // The staging namespace has the guest's ids already.
@@ -93,7 +97,8 @@ std::vector<std::string> OciRuntime::argv(const std::string& id) const {
   return {path_, "--root=/tmp/state", without_cgroups, "run", "--detach", "--no-new-keyring", "--preserve-fds=2", id};
 }
 
-std::string OciRuntime::config(const MachineSpec& spec, const std::string& agent, const IdMap& ids) const {
+std::string OciRuntime::config(const MachineSpec& spec, const Cgroup& cgroup, const std::string& agent,
+                               const IdMap& ids) const {
   array namespaces;
   for (const char* type : {"user", "mount", "pid", "ipc", "uts", "network", "cgroup"}) {
     namespaces.push_back(object{{"type", type}});
@@ -114,7 +119,7 @@ std::string OciRuntime::config(const MachineSpec& spec, const std::string& agent
                                        {"hostname", spec.name},
                                        {"root", object{{"path", staged::root}}},
                                        {"process", process()},
-                                       {"mounts", mounts(agent, spec.limits)},
+                                       {"mounts", mounts(agent, spec.limits, cgroup)},
                                        {"annotations", std::move(annotations)},
                                        {"linux", std::move(isolation)}});
 }

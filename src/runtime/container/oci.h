@@ -3,6 +3,7 @@
 #include <string>
 #include <vector>
 
+#include "runtime/container/cgroup.h"
 #include "runtime/container/id_map.h"
 #include "runtime/runtime.h"
 
@@ -22,7 +23,8 @@ class OciRuntime {
 
   // To be run in the folder that holds the config.
   [[nodiscard]] std::vector<std::string> argv(const std::string& id) const;
-  [[nodiscard]] std::string config(const MachineSpec& spec, const std::string& agent, const IdMap& ids) const;
+  [[nodiscard]] std::string config(const MachineSpec& spec, const Cgroup& cgroup, const std::string& agent,
+                                   const IdMap& ids) const;
 
  private:
   std::string path_;

@@ -33,8 +33,10 @@ void require_enforceable(const Limits& limits, const Cgroup& cgroups) {
   require(limits.processes, cgroups.pids, "processes");
 }
 
-GuestSetup setup_for(const MachineSpec& spec, const Cgroup& cgroup) {
+GuestSetup setup_for(const MachineSpec& spec, const Cgroup& cgroup, const IdMap& ids) {
   GuestSetup setup = spec.setup;
+  // As root, tar would give each file to its old owner, and fail since there is no other user.
+  if (ids.single()) setup.env.try_emplace("TAR_OPTIONS", "--no-same-owner");
   setup.cwd = host_image::working_folder;
   setup.not_found_hint = host_image::not_found_hint;
   setup.memory_bytes = spec.limits.memory_mb.value * mib;
@@ -53,7 +55,7 @@ LaunchPlan plan_for(const MachineSpec& spec, const Box& box, const Placement& pl
           .unified_cgroup = cgroup.unified ? cgroup.freezer : "",
           .v1_cgroups = cgroup.unified ? std::vector<std::string>() : cgroup.folders(),
           .runtime_argv = oci.argv(spec.id),
-          .config = oci.config(spec, fmt::format("{}/{}/berth-agent", staged::store, placement.layer), ids)};
+          .config = oci.config(spec, cgroup, fmt::format("{}/{}/berth-agent", staged::store, placement.layer), ids)};
 }
 
 Fd open_console(const Box& box) {
@@ -113,7 +115,7 @@ StartedContainer start_container(ContainerStore& store, const ContainerHost& hos
   Fd pidfd = open_process(identity);
   if (!pidfd) fail(Fault::failed, "the container ended as it started");
   write_file(box.process(), to_json(identity));
-  std::ignore = write_all(setup.get(), to_json(setup_for(spec, placement.cgroup)));
+  std::ignore = write_all(setup.get(), to_json(setup_for(spec, placement.cgroup, store.ids())));
   ::shutdown(setup.get(), SHUT_WR);
   hear_from_agent(setup.get(), box, deadline);
   launcher.wait(deadline);
