@@ -55,6 +55,14 @@ std::set<pid_t> find_members(ProcessTree tree) {
 
 std::uint64_t make_tree_mark() { return (random_number() >> 8U) | (std::uint64_t{1} << 56U); }
 
+bool has_busy_filter(ProcessTree tree) {
+  return std::ranges::any_of(find_members(tree), [](pid_t pid) {
+    const char state = read_process_status(pid).value_or(ProcessStatus{}).state;
+    std::error_code gone;
+    return (state == 'R' || state == 'D') && std::filesystem::is_fifo(fmt::format("/proc/{}/fd/0", pid), gone);
+  });
+}
+
 size_t signal_tree(ProcessTree tree, std::initializer_list<int> signals) {
   std::set<pid_t> members = find_members(tree);
   // One that we may not signal, such as a setuid program, would be waited for in vain.

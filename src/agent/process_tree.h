@@ -18,6 +18,9 @@ struct ProcessTree {
   pid_t leader = 0;  // 0 once it has been reaped.
 };
 
+// Whether one of its processes reads a pipe and only waits for a CPU or the disk, as tee may on a busy machine. Blocks.
+bool has_busy_filter(ProcessTree tree);
+
 // Sends each signal to each live process of the tree, and returns how many there were. Blocks.
 size_t signal_tree(ProcessTree tree, std::initializer_list<int> signals);
 

@@ -60,7 +60,8 @@ Task<> Session::run() {
   if (record_.outcome) co_return;
   co_await wait_for_exit_or_stop();
   if (record_.stop.cause != StopCause::none) co_await stop_tree();
-  co_await output_.complete();
+  co_await output_.complete(
+      [this] { return context_.loop.offload(std::bind_front(has_busy_filter, ProcessTree{record_.tree_mark})); });
   finish(outcome_of(record_));
 }
 

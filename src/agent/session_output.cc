@@ -104,13 +104,13 @@ Task<> SessionOutput::pump(FrameType type, Descriptor source) {
   while (co_await source.read_some(discarded) != 0) continue;
 }
 
-Task<> SessionOutput::complete() {
+Task<> SessionOutput::complete(std::function<Task<bool>()> more_is_coming) {
   command_ended_ = true;
   room_freed_.notify_all();
   for (const Time deadline = after(longest_linger); logging_ > 0 && !cut_;) {
     const Position before = record_.log.end;
     if (co_await pump_done_.wait(after(quiet))) continue;
-    if (record_.log.end == before) break;
+    if (!co_await more_is_coming() && record_.log.end == before) break;
     cut_ |= Clock::now() >= deadline;
   }
   last_call_ = true;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <list>
 #include <optional>
 #include <string>
@@ -27,8 +28,9 @@ class SessionOutput {
   Task<> pump(FrameType type, Descriptor source);
   void expect_pumps(int count) { logging_ = count; }
 
-  // Once the command has ended: returns when the log holds all that it printed.
-  Task<> complete();
+  // Once the command has ended: returns when the log holds all that it printed. `more_is_coming` is asked whenever a
+  // stream is quiet but still open.
+  Task<> complete(std::function<Task<bool>()> more_is_coming);
   [[nodiscard]] bool was_cut() const { return cut_; }
 
   void append(FrameType type, std::string_view payload);

@@ -20,7 +20,8 @@ TEST_F(Commands, KeepTheOrderOfStreamsThatAreJoined) {
 }
 
 TEST_F(Commands, SayWhenABackgroundJobsOutputIsCut) {
-  EXPECT_THAT(sh("X sh -c 'mkfifo begun; { echo >begun; yes; } & cat begun' >/dev/null"), fails(0, "still printing"));
+  EXPECT_THAT(sh("X bash -c 'mkfifo begun; { echo >begun; exec yes; } < <(:) & cat begun' >/dev/null"),
+              fails(0, "still printing"));
 }
 
 TEST_F(Commands, EndAShellsLoopAtCtrlC) {
