@@ -4,6 +4,7 @@ berth_library(base
   SOURCES fd.cc file.cc home.cc ids.cc log.cc process.cc text.cc time.cc units.cc version.cc
   USES fmt::fmt-header-only Boost::headers)
 target_include_directories(berth_base PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_compile_features(berth_base PUBLIC cxx_std_20)
 set_source_files_properties(base/version.cc PROPERTIES COMPILE_DEFINITIONS BERTH_VERSION="${PROJECT_VERSION}")
 
 berth_library(async

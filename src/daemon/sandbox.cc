@@ -32,6 +32,7 @@ Task<> or_undo(Task<> attempt, Task<> undo) {
 SandboxStatus Sandbox::status() const {
   if (error_) return SandboxStatus::error;
   if (record_.phase == Phase::creating) return SandboxStatus::creating;
+  if (record_.phase == Phase::removing) return SandboxStatus::removing;
   if (!machine_) return SandboxStatus::stopped;
   return machine_->paused() ? SandboxStatus::paused : SandboxStatus::running;
 }

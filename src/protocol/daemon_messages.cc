@@ -5,7 +5,7 @@
 
 namespace berth {
 
-BOOST_DESCRIBE_ENUM(SandboxStatus, creating, running, paused, stopped, error)
+BOOST_DESCRIBE_ENUM(SandboxStatus, creating, running, paused, stopped, removing, error)
 BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 
 BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env, ttl,

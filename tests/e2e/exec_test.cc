@@ -21,7 +21,7 @@ class Routes : public World, public testing::WithParamInterface<std::string> {
     }
     define(fmt::format("base=127.0.0.1:{}{}", port_, prefix_));
     define(R"sh(guest() { curl -sS -H "Authorization: Bearer $(cat token)" -X "$1" "http://$base$2" "${@:3}"; }
-      shell() { python3 "$FIXTURES/shell_client.py" "ws://$base/shell?$1" "$(cat token)" "${@:2}"; }
+      shell() { python3 -W ignore "$FIXTURES/shell_client.py" "ws://$base/shell?$1" "$(cat token)" "${@:2}"; }
       exec_sh() { guest POST "/exec?cmd=sh&args=-c&args=$(jq -rn --arg s "$2" '$s | @uri')&$1" "${@:3}"; })sh");
   }
 
