@@ -35,6 +35,11 @@ void set(const std::string& path, const std::string& value) {
   }
 }
 
+// Whatever our umask, the guest reads its limits there.
+bool make_public_folder(const std::string& folder) {
+  return (::mkdir(folder.c_str(), 0755) == 0 || errno == EEXIST) && ::chmod(folder.c_str(), 0755) == 0;
+}
+
 bool hands_down(const std::string& folder, std::string_view controller) {
   const std::string control = folder + "/cgroup.subtree_control";
   return lists(content_of(control), ' ', controller) ||
@@ -51,7 +56,7 @@ Cgroup find_unified_parent(const OwnCgroup& own) {
     ancestor = ancestor.parent_path();
   }
   const std::string folder = ancestor / fmt::format("berth-{}", ::geteuid());
-  if (::mkdir(folder.c_str(), 0755) < 0 && errno != EEXIST) return {};
+  if (!make_public_folder(folder)) return {};
   const auto with = [&](std::string_view controller) {
     return hands_down(ancestor, controller) && hands_down(folder, controller) ? folder : "";
   };
@@ -110,8 +115,7 @@ std::vector<std::string> Cgroup::folders() const {
 
 void Cgroup::create(const Limits& limits) const {
   for (const std::string& folder : folders()) {
-    make_folder(folder, 0755);
-    ::chmod(folder.c_str(), 0755);  // Whatever our umask, the guest reads its limits there.
+    if (!make_public_folder(folder)) check(-1, "cannot make the cgroup {}", folder);
   }
   if (!memory.empty() && limits.memory_mb.value > 0) {
     const std::string bytes = std::to_string(limits.memory_mb.value * mib);
@@ -124,6 +128,16 @@ void Cgroup::create(const Limits& limits) const {
   if (!cpu.empty() && limits.cpus.value > 0) {
     set(cpu + (unified ? "/cpu.max" : "/cpu.cfs_quota_us"), std::to_string(limits.cpus.value * cpu_period_us));
   }
+}
+
+bool Cgroup::can_be_shown() const {
+  namespace fs = std::filesystem;
+  for (const std::string& folder : folders()) {
+    for (fs::path step = folder; step.has_relative_path(); step = step.parent_path()) {
+      if ((fs::status(step).permissions() & fs::perms::others_exec) == fs::perms::none) return false;
+    }
+  }
+  return !memory.empty();
 }
 
 bool Cgroup::remove() const {

@@ -21,6 +21,8 @@ struct Cgroup {
   // Leaves out the limits whose controllers are missing.
   void create(const Limits& limits) const;
 
+  // Whether it has limits for the guest to read, and the guest may pass the folders above it, as a mount needs.
+  [[nodiscard]] bool can_be_shown() const;
   // False while a process is still in it.
   [[nodiscard]] bool remove() const;
 

@@ -56,7 +56,7 @@ array mounts(const std::string& agent, const Limits& limits, const Cgroup& cgrou
             mount("/sys", "sysfs", "sysfs", {"nosuid", "noexec", "nodev", "ro"}),
             mount(agent_in_guest, "bind", agent, {"bind", "ro"})};
   // Java, Node and Go size their heaps and pools by what they find there.
-  if (!cgroup.memory.empty())
+  if (cgroup.can_be_shown())
     all.push_back(mount("/sys/fs/cgroup", "cgroup", "cgroup", {"nosuid", "noexec", "nodev", "ro"}));
   return all;
 }
