@@ -1,3 +1,5 @@
 add_executable(berth-bench main.cc measure.cc)
 target_link_libraries(berth-bench PRIVATE berth_client)
 target_link_options(berth-bench PRIVATE $<$<NOT:$<BOOL:${BERTH_SANITIZE}>>:-static>)
+
+add_subdirectory(screen)

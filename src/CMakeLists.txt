@@ -13,6 +13,11 @@ berth_library(async
 # malloc recycles coroutine frames better than Asio, which keeps only two.
 target_compile_definitions(berth_async PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
 
+file(GLOB terminal_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/terminal terminal/*.cc)
+berth_library(terminal
+  SOURCES ${terminal_sources}
+  USES berth_base ${UTF8PROC_LIBRARY})
+
 berth_library(session
   SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc
   USES berth_base)

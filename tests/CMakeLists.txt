@@ -45,3 +45,5 @@ berth_e2e_run(cgroup-v2.root ${in_vm} ${as} root ${container_tests})
 berth_e2e_run(cgroup-v2.user ${in_vm} ${as} user ${container_tests})
 berth_e2e_run(cgroup-v2.runc ${in_vm} ${on_runc} ${as} user ${container_tests})
 set_tests_properties(cgroup-v2.root cgroup-v2.user cgroup-v2.runc PROPERTIES LABELS slow RESOURCE_LOCK vm)
+
+add_subdirectory(terminal)

@@ -6,19 +6,11 @@
 #include <string>
 #include <vector>
 
+#include "terminal/size.h"
+
 namespace berth {
 
 using Environment = std::map<std::string, std::string>;
-
-struct TerminalSize {
-  static constexpr std::uint16_t largest = 2000;
-
-  std::uint16_t cols = 120;
-  std::uint16_t rows = 40;
-
-  [[nodiscard]] bool valid() const { return cols > 0 && rows > 0 && cols <= largest && rows <= largest; }
-  bool operator==(const TerminalSize&) const = default;
-};
 
 // What a session runs. No shell is involved.
 struct Command {
