@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <boost/container/vector.hpp>
 #include <cstdint>
 
@@ -62,6 +63,18 @@ struct Row {
   void clear() {
     cells.clear();
     wrapped = false;
+  }
+
+  // Makes those cells ready to be overwritten. Of a wide character that loses one half, the other becomes `rest`.
+  Cell* claim(int from, int to, const Cell& rest) {
+    const int old_size = size();
+    if (from < old_size && cells[from].is(Cell::tail)) cells[from - 1] = rest;
+    if (to < old_size && cells[to].is(Cell::tail)) cells[to] = rest;
+    if (to > old_size) {
+      cells.resize(to, boost::container::default_init);
+      if (from > old_size) std::fill(&cells[old_size], &cells[from], Cell{});
+    }
+    return cells.data() + from;
   }
 
   // Those beyond its end are blank, so that clearing a row costs nothing.

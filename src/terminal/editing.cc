@@ -10,9 +10,9 @@ namespace berth::terminal {
 void Screen::erase(Row& row, int from, int to) const {
   if (to == size_.cols) row.wrapped = false;
   if (blank() != Cell{} || to < row.size()) {
-    std::fill_n(claim(row, from, to), to - from, blank());
+    std::fill_n(row.claim(from, to, blank()), to - from, blank());
   } else if (from < row.size()) {
-    claim(row, from, row.size());
+    row.claim(from, row.size(), blank());
     row.cells.resize(from);
   }
 }
@@ -39,12 +39,10 @@ void Screen::erase_characters(int count) {
 void Screen::shift_cells(Row& row, int from, int count) const {
   const int gap = std::min(std::abs(count), size_.cols - from);
   const int lost = count > 0 ? size_.cols - gap : from;
-  const bool wrapped = row.wrapped;
   row.cells.resize(size_.cols, Cell{});
-  if (row.cells[from].is(Cell::tail)) row.cells[from - 1].content = row.cells[from].content = 0;
-  std::fill_n(claim(row, lost, lost + gap), gap, blank());
+  if (row.cells[from].is(Cell::tail)) row.cells[from - 1] = row.cells[from] = blank();
+  std::fill_n(row.claim(lost, lost + gap, blank()), gap, blank());
   std::rotate(row.cells.begin() + from, row.cells.begin() + (count > 0 ? lost : from + gap), row.cells.end());
-  row.wrapped = wrapped;
 }
 
 void Screen::insert_characters(int count) {
@@ -55,11 +53,13 @@ void Screen::insert_characters(int count) {
 void Screen::insert_columns(int count) {
   if (!within_margins()) return;
   for (int row = top_; row <= bottom_; ++row) shift_cells(shown_.grid[row], cursor_.col, count);
+  cursor_.wraps_next = false;
 }
 
 void Screen::scroll_left(int count) {
   if (!within_margins()) return;
   for (int row = top_; row <= bottom_; ++row) shift_cells(shown_.grid[row], 0, -count);
+  cursor_.wraps_next = false;
 }
 
 // Moves the rows from `top` to the bottom margin down, or with a count below zero up.
@@ -70,6 +70,7 @@ void Screen::shift_rows(int top, int count) {
   const int first = count > 0 ? top : bottom_ + 1 - gap;
   for (int row = first; row < first + gap; ++row) erase(grid[row], 0, size_.cols);
   if (top > 0) grid[top - 1].wrapped = false;
+  if (count > 0) grid[bottom_].wrapped = false;
 }
 
 void Screen::insert_rows(int count) {
@@ -79,12 +80,15 @@ void Screen::insert_rows(int count) {
 }
 
 void Screen::scroll_up(int count) {
-  cursor_.wraps_next = false;
-  if (count < 0 || top_ > 0) return shift_rows(top_, -count);
-  for (count = std::min(count, bottom_ + 1); count > 0; --count) {
-    shown_.grid.scroll_into_history(bottom_);
-    if (blank() != Cell{}) erase(shown_.grid[bottom_], 0, size_.cols);
+  if (count < 0 || top_ > 0) {
+    shift_rows(top_, -count);
+  } else {
+    for (count = std::min(count, bottom_ + 1); count > 0; --count) {
+      shown_.grid.scroll_into_history(bottom_);
+      if (blank() != Cell{}) erase(shown_.grid[bottom_], 0, size_.cols);
+    }
   }
+  occupy_wrapping_cell();
 }
 
 void Screen::fill_with_e() {

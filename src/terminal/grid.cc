@@ -10,27 +10,35 @@ namespace {
 // Lays cells out in rows of a new width.
 class Layout {
  public:
-  explicit Layout(int cols) : cols_(cols) {}
+  Layout(int cols, int most_rows) : cols_(cols), most_rows_(most_rows) {}
 
-  void begin_line() { rows.emplace_back(); }
+  // Only the last rows are kept, since a narrow screen can make millions of them.
+  void begin_row() {
+    if (std::ssize(rows_) == most_rows_) rows_.pop_front();
+    rows_.emplace_back();
+    ++count_;
+  }
 
   // Gives where the cell went.
   Point add(Cell cell) {
-    if (cols_ == 1 && cell.is(Cell::wide | Cell::tail)) cell.content = 0;
-    if (rows.back().size() + (cell.is(Cell::wide) ? 2 : 1) > cols_) {
-      rows.back().wrapped = true;
-      rows.emplace_back();
+    if (cols_ == 1 && cell.is(Cell::wide | Cell::tail)) cell = {};
+    if (rows_.back().size() + (cell.is(Cell::wide) ? 2 : 1) > cols_) {
+      rows_.back().wrapped = true;
+      begin_row();
     }
-    rows.back().cells.push_back(cell);
-    return {static_cast<int>(rows.size()) - 1, rows.back().size() - 1};
+    rows_.back().cells.push_back(cell);
+    return {count_ - 1, rows_.back().size() - 1};
   }
 
-  [[nodiscard]] Point end() const { return {static_cast<int>(rows.size()) - 1, rows.back().size()}; }
-
-  std::deque<Row> rows;
+  [[nodiscard]] Point end() const { return {count_ - 1, rows_.back().size()}; }
+  [[nodiscard]] int count() const { return count_; }
+  Row take(int row) { return std::move(rows_.end()[row - count_]); }
 
  private:
   int cols_;
+  int most_rows_;
+  int count_ = 0;
+  std::deque<Row> rows_;
 };
 
 int written_size(const Row& row) {
@@ -68,11 +76,13 @@ void Grid::reflow(int old_cols, TerminalSize size, Point& cursor) {
   int last = rows_ - 1;
   while (last > cursor.row && written_size((*this)[last]) == 0) --last;
 
-  Layout layout(size.cols);
+  // What is more than a screen below the cursor is lost, and one old row makes at most `old_cols` new ones.
+  Layout layout(size.cols, most_history() + (2 * size.rows) + old_cols + 1);
   Point moved;
   for (int index = -history_; index <= last; ++index) {
+    if (index > cursor.row && layout.count() > moved.row + size.rows) break;
     const Row& row = (*this)[index];
-    if (index == -history_ || !(*this)[index - 1].wrapped) layout.begin_line();
+    if (index == -history_ || !(*this)[index - 1].wrapped) layout.begin_row();
     // A wide character that did not fit has left a hole at the end.
     int length = written_size(row);
     if (row.wrapped && index < last && !(*this)[index + 1].at(0).is(Cell::wide)) length = old_cols;
@@ -85,15 +95,14 @@ void Grid::reflow(int old_cols, TerminalSize size, Point& cursor) {
   }
 
   // As much of the scrollback comes back as there is room for, unless the screen was not full.
-  const int count = static_cast<int>(layout.rows.size());
+  const int count = layout.count();
   const int wanted_top = last == rows_ - 1 ? 0 : moved.row - cursor.row;
   const int top = std::clamp(std::max(count - size.rows, wanted_top), 0, moved.row);
   Grid next(size.rows, most_history());
   next.history_ = std::min(top, most_history());
   next.scrolled_ = scrolled_ + cursor.row - (moved.row - top);
-  for (int row = -next.history_; row < size.rows && top + row < count; ++row) {
-    next[row] = std::move(layout.rows[top + row]);
-  }
+  for (int row = -next.history_; row < size.rows && top + row < count; ++row) next[row] = layout.take(top + row);
+  next[size.rows - 1].wrapped = false;
   cursor = {moved.row - top, moved.col};
   *this = std::move(next);
 }

@@ -4,6 +4,7 @@
 #include <bit>
 #include <boost/nowide/utf/utf.hpp>
 #include <cstring>
+#include <utility>
 
 namespace berth::terminal {
 namespace {
@@ -17,6 +18,7 @@ constexpr char rubout = '\x7f';
 constexpr char32_t replacement = 0xFFFD;
 
 bool is_printable_ascii(char byte) { return byte >= ' ' && byte < rubout && static_cast<unsigned char>(byte) < 0x80; }
+bool is_parameter(char byte) { return byte >= '0' && byte <= ';'; }
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
 
 // Eight bytes at a time: a byte's top bit is set by the subtraction if it is below space, and by the sum from DEL up.
@@ -31,6 +33,15 @@ size_t ascii_run(std::string_view bytes) {
   }
   while (size < bytes.size() && is_printable_ascii(bytes[size])) ++size;
   return size;
+}
+
+// Most scripts of Asia take three bytes. It reads four, and gives 0 for any other character.
+char32_t three_byte_character(const char* bytes) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  const char32_t code = ((word & 0x0FU) << 12U) | ((word & 0x3F00U) >> 2U) | ((word >> 16U) & 0x3FU);
+  const bool valid = (word & 0xC0C0F0U) == 0x8080E0U && code >= 0x800 && (code & 0xF800U) != 0xD800;
+  return valid ? code : 0;
 }
 
 }  // namespace
@@ -51,6 +62,11 @@ Parser::Token Parser::next(std::string_view& bytes) {
 Parser::Token Parser::in_ground(std::string_view& bytes) {
   const auto byte = static_cast<unsigned char>(bytes.front());
   if (byte >= 0x80 || !partial_.empty()) return decode(bytes);
+  if (bytes.starts_with("\x1b[")) {
+    bytes.remove_prefix(2);
+    begin_sequence(State::csi);
+    return in_csi(bytes);
+  }
   if (is_printable_ascii(bytes.front())) {
     ascii_ = bytes.substr(0, ascii_run(bytes));
     bytes.remove_prefix(ascii_.size());
@@ -70,36 +86,52 @@ void Parser::decode_byte(unsigned char byte) {
   partial_.clear();
 }
 
+// Takes whole and valid characters, up to anything else.
+void Parser::decode_run(std::string_view& bytes) {
+  const char* at = bytes.data();
+  const char* const end = at + bytes.size();
+  size_t size = text_size_;
+  while (size < text_.size() && at != end && static_cast<unsigned char>(*at) >= 0x80) {
+    utf::code_point code = end - at >= 4 ? three_byte_character(at) : 0;
+    const char* next = at + (code != 0 ? 3 : 0);
+    if (code == 0) code = utf::utf_traits<char>::decode(next, end);
+    if (code == utf::illegal || code == utf::incomplete) break;
+    text_[size++] = code;
+    at = next;
+  }
+  text_size_ = size;
+  bytes = {at, end};
+}
+
 Parser::Token Parser::decode(std::string_view& bytes) {
   text_size_ = 0;
-  while (!bytes.empty() && text_size_ < text_.size()) {
+  for (;;) {
+    if (partial_.empty()) decode_run(bytes);
+    if (bytes.empty() || text_size_ == text_.size()) break;
     if (!partial_.empty() && !is_continuation(bytes.front())) {
       text_[text_size_++] = replacement;
       partial_.clear();
       continue;
     }
     if (static_cast<unsigned char>(bytes.front()) < 0x80) break;
-    std::string_view::const_iterator at = bytes.begin();
-    const utf::code_point code = partial_.empty() ? utf::utf_traits<char>::decode(at, bytes.end()) : utf::illegal;
-    if (code == utf::illegal || code == utf::incomplete) {
-      decode_byte(bytes.front());
-      bytes.remove_prefix(1);
-    } else {
-      text_[text_size_++] = code;
-      bytes.remove_prefix(at - bytes.begin());
-    }
+    decode_byte(bytes.front());
+    bytes.remove_prefix(1);
   }
   return text_size_ > 0 ? Token::text : Token::none;
+}
+
+void Parser::begin_sequence(State state) {
+  state_ = state;
+  spoiled_ = false;
+  sequence_.prefix = sequence_.intermediate = 0;
+  sequence_.count = 0;
+  sequence_.colons = 0;
 }
 
 // These act within a sequence too.
 Parser::Token Parser::on_control(unsigned char byte) {
   if (byte == escape) {
-    state_ = State::escape;
-    spoiled_ = false;
-    sequence_.prefix = sequence_.intermediate = 0;
-    sequence_.count = 0;
-    sequence_.colons = 0;
+    begin_sequence(State::escape);
     return Token::none;
   }
   if (byte == cancel || byte == substitute || byte >= 0x80) state_ = State::ground;
@@ -139,30 +171,43 @@ Parser::Token Parser::in_escape(std::string_view& bytes) {
   return spoiled_ ? Token::none : Token::escape;
 }
 
+// Takes digits and separators, up to anything else.
+void Parser::read_parameters(std::string_view& bytes) {
+  Sequence& csi = sequence_;
+  spoiled_ |= csi.intermediate != 0;
+  int last = std::max(csi.count - 1, 0);
+  int number = csi[last];
+  const char* at = bytes.data();
+  const char* const end = at + bytes.size();
+  for (; at != end && is_parameter(*at); ++at) {
+    if (*at <= '9') {
+      number = std::min((number * 10) + (*at - '0'), Sequence::largest_parameter);
+    } else if (last + 1 == Sequence::most_parameters) {
+      spoiled_ = true;
+    } else {
+      csi.parameters[last++] = std::exchange(number, 0);
+      if (*at == ':') csi.colons |= 1U << last;
+    }
+  }
+  csi.parameters[last] = number;
+  csi.count = last + 1;
+  bytes = {at, end};
+}
+
 Parser::Token Parser::in_csi(std::string_view& bytes) {
   Sequence& csi = sequence_;
   while (!bytes.empty()) {
+    if (is_parameter(bytes.front())) read_parameters(bytes);
+    if (bytes.empty()) break;
     const char byte = bytes.front();
     bytes.remove_prefix(1);
-    if (byte >= '0' && byte <= ';') {
-      spoiled_ |= csi.intermediate != 0;
-      if (csi.count == 0) csi.parameters[csi.count++] = 0;
-      if (byte <= '9') {
-        int& number = csi.parameters[csi.count - 1];
-        number = std::min((number * 10) + (byte - '0'), Sequence::largest_parameter);
-      } else if (csi.count == Sequence::most_parameters) {
-        spoiled_ = true;
-      } else {
-        csi.colons |= static_cast<std::uint32_t>(byte == ':') << csi.count;
-        csi.parameters[csi.count++] = 0;
-      }
-    } else if (!is_printable_ascii(byte)) {
-      return on_control(byte);
-    } else if (byte >= '@') {
+    if (!is_printable_ascii(byte)) return on_control(byte);
+    if (byte >= '@') {
       state_ = State::ground;
       csi.final = byte;
       return spoiled_ ? Token::none : Token::csi;
-    } else if (byte < '0') {
+    }
+    if (byte < '0') {
       add_intermediate(byte);
     } else {
       spoiled_ |= csi.count > 0 || csi.prefix != 0 || csi.intermediate != 0;

@@ -50,12 +50,15 @@ class Parser {
 
   Token in_ground(std::string_view& bytes);
   Token decode(std::string_view& bytes);
+  void decode_run(std::string_view& bytes);
   void decode_byte(unsigned char byte);
   Token in_escape(std::string_view& bytes);
   Token in_csi(std::string_view& bytes);
+  void read_parameters(std::string_view& bytes);
   Token in_string(std::string_view& bytes);
   Token on_control(unsigned char byte);
   void add_intermediate(char byte);
+  void begin_sequence(State state);
   void begin_string(State state);
 
   State state_ = State::ground;

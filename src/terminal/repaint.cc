@@ -7,6 +7,7 @@
 #include "terminal/sgr.h"
 #include "terminal/terminal.h"
 #include "terminal/text.h"
+#include "terminal/unicode.h"
 
 namespace berth::terminal {
 namespace {
@@ -16,23 +17,21 @@ class Painter {
   explicit Painter(const Screen& screen) : screen_(screen) {}
 
   std::string paint() && {
+    if (!screen_.shows_alternate()) hidden_alternate(screen_.alternate_page());
     page(screen_.main_page());
     if (screen_.shows_alternate()) {
       // The switch saves the cursor that the program will get back.
-      cursor(screen_.main_page().saved.value_or(Cursor{}), screen_.main_page().grid, 0);
-      put("\x1b[?1049h");
-      charsets({});
-      pen({});
+      save_cursor(screen_.main_page(), "\x1b[?1049h");
       put("\x1b[2J");
       page(screen_.page());
     }
+    if (screen_.page().saved) save_cursor(screen_.page());
     tabs();
     if (screen_.top_margin() > 0 || screen_.bottom_margin() < screen_.size().rows - 1) {
       put("\x1b[{};{}r", screen_.top_margin() + 1, screen_.bottom_margin() + 1);
     }
-    if (screen_.modes().origin) put("\x1b[?6h");
-    cursor(screen_.cursor(), screen_.grid(), screen_.modes().origin ? screen_.top_margin() : 0);
     modes(screen_.modes());
+    cursor(screen_.cursor());
     return std::move(out_);
   }
 
@@ -59,12 +58,24 @@ class Painter {
     if (std::exchange(charsets_.charset, wanted.charset) != wanted.charset) out_ += shifts.at(wanted.charset);
   }
 
+  [[nodiscard]] std::u32string characters(Cell cell) const {
+    return cell.is(Cell::cluster) ? screen_.cluster(cell) : std::u32string(1, cell.code());
+  }
+
+  // Whether the cell would become part of the one before it, if it were written right after that.
+  [[nodiscard]] bool would_join(const Row& row, int col) const {
+    const Cell cell = row.cells[col];
+    const char32_t first = cell.is(Cell::cluster) ? screen_.cluster(cell).front() : cell.code();
+    if (col == 0 || !shape_of(first).may_join) return false;
+    return continues_cluster(characters(row.cells[col - (row.cells[col - 1].is(Cell::tail) ? 2 : 1)]), first);
+  }
+
   // Cells that hold nothing are erased or passed over, since a space is something.
-  void cells(const Row& row, int from) {
-    for (int col = from, at = from; col < row.size(); ++col) {
+  void cells(const Row& row) {
+    for (int col = 0, at = 0; col < row.size(); ++col) {
       const Cell cell = row.cells[col];
       if (cell == Cell{} || cell.is(Cell::tail)) continue;
-      if (at != col) put("\x1b[{}G", col + 1);
+      if (at != col || would_join(row, col)) put("\x1b[{}G", col + 1);
       at = col;
       pen(cell.pen);
       if (cell.content != 0) {
@@ -78,11 +89,21 @@ class Painter {
   }
 
   // Only writing past the last column can mark a row as wrapped, so each end is written and, if need be, erased.
-  void wrap_after(const Row& row) {
-    const int cols = screen_.size().cols;
+  void wrap_after(const Row& row, const Row& next) {
+    const auto [cols, rows] = screen_.size();
+    const Cell end = row.at(cols - 1);
     pen({});
-    if (row.at(cols - 1).content == 0) put("\x1b[{}G ", cols);
-    put(" \r\x1b[X");
+    if (end.content != 0) return put(" \r\x1b[X");
+    // A wide character leaves the last cell empty. Where there is no row above to go back to, nothing else can.
+    if (cols > 1 && (rows == 1 || next.at(0).is(Cell::wide))) {
+      pen(end.pen);
+      put("\x1b[{}G\u3000", cols);
+      pen({});
+      return put("\r\x1b[2K");
+    }
+    put("\x1b[{}G  \r\x1b[X", cols);
+    pen(end.pen);
+    put("\x1b[A\x1b[{}G\x1b[P\x1b[E", cols);
   }
 
   void page(const Page& page) {
@@ -90,37 +111,62 @@ class Painter {
     const int last = screen_.size().rows - 1;
     for (int index = -page.grid.history(); index <= last; ++index) {
       const Row& row = page.grid[index];
-      cells(row, 0);
+      cells(row);
       if (index == last) break;
       if (row.wrapped) {
-        wrap_after(row);
+        wrap_after(row, page.grid[index + 1]);
       } else {
         if (pen_.background != Color{}) pen({});
         put("\r\n");
       }
     }
-    if (page.keyboard_stack.front() != 0) put("\x1b[={}u", page.keyboard_stack.front());
-    for (size_t depth = 1; depth < page.keyboard_stack.size(); ++depth) put("\x1b[>{}u", page.keyboard_stack[depth]);
-    if (!page.saved || &page != &screen_.page()) return;
-    if (page.saved_origin) put("\x1b[?6h");
-    cursor(*page.saved, page.grid, 0);
-    put("\x1b"
-        "7");
-    if (page.saved_origin) put("\x1b[?6l");
+    keyboard(page);
   }
 
-  // One that waits to wrap gets there by writing the last character again.
-  void cursor(const Cursor& wanted, const Grid& grid, int first_row) {
-    const Row& row = grid[wanted.row];
-    const bool rewrites = wanted.wraps_next && row.at(wanted.col).content != 0;
-    const int col = rewrites && row.at(wanted.col).is(Cell::tail) ? wanted.col - 1 : wanted.col;
-    put("\x1b[{};{}H", wanted.row - first_row + 1, col + 1);
-    if (rewrites) {
-      charsets({});
-      cells(row, col);
+  void keyboard(const Page& page) {
+    if (page.keyboard_stack.front() != 0) put("\x1b[={}u", page.keyboard_stack.front());
+    for (size_t depth = 1; depth < page.keyboard_stack.size(); ++depth) put("\x1b[>{}u", page.keyboard_stack[depth]);
+  }
+
+  // Its cells are left out, since programs clear it as they switch to it.
+  void hidden_alternate(const Page& page) {
+    if (!page.saved && page.keyboard_stack == std::vector<std::uint8_t>{0}) return;
+    put("\x1b[?47h");
+    keyboard(page);
+    if (page.saved) save_cursor(page);
+    put("\x1b[?47l");
+  }
+
+  void save_cursor(const Page& page, std::string_view sequence = "\0337") {
+    const Cursor saved = page.saved.value_or(Cursor{});
+    const bool origin = page.saved && page.saved_origin;
+    if (origin) put("\x1b[?6h");
+    put("\x1b[{};{}H", saved.row + 1, saved.col + 1);
+    pen(saved.pen);
+    charsets(saved);
+    out_ += sequence;
+    if (origin) put("\x1b[?6l");
+    pen({});
+    charsets({});
+  }
+
+  // It waits to wrap, or stands within text, only once the character before it has been written again.
+  void cursor(const Cursor& wanted) {
+    const Row& row = screen_.grid()[wanted.row];
+    const bool rewrites = wanted.wraps_next || screen_.in_text();
+    int col = rewrites && !wanted.wraps_next ? wanted.col - 1 : wanted.col;
+    if (rewrites && row.at(col).is(Cell::tail)) --col;
+    const Cell cell = row.at(col);
+    put("\x1b[{};{}H", wanted.row + 1 - (screen_.modes().origin ? screen_.top_margin() : 0), col + 1);
+    if (rewrites && screen_.modes().insert) put("\x1b[{}P", cell.is(Cell::wide) ? 2 : 1);
+    if (rewrites && !screen_.in_text()) {
+      pen(cell.pen);
+      append_cell(screen_, cell, out_);
+      put("\x1b[{}m", sgr_parameters(screen_, pen_));  // Ends the text.
     }
     pen(wanted.pen);
     charsets(wanted);
+    if (screen_.in_text()) append_cell(screen_, cell, out_);
   }
 
   void tabs() {
@@ -135,7 +181,7 @@ class Painter {
 
   void modes(const Modes& modes) {
     for (const auto& [number, state] : switches) {
-      if (modes.*state == Modes{}.*state || state == &Modes::origin || state == &Modes::application_keypad) continue;
+      if (modes.*state == Modes{}.*state || state == &Modes::application_keypad) continue;
       put("\x1b[?{}{}", number, modes.*state ? 'h' : 'l');
     }
     for (const int number : {modes.mouse_tracking, modes.mouse_encoding}) {
@@ -157,9 +203,10 @@ class Painter {
 }  // namespace
 
 std::string Terminal::repaint() const {
-  std::string out = Painter(screen_).paint();
+  std::string out;
   if (!title_.empty()) out += fmt::format("\x1b]2;{}\x1b\\", title_);
   if (!folder_.empty()) out += fmt::format("\x1b]7;{}\x1b\\", folder_);
+  out += Painter(screen_).paint();
   if (in_frame_) return out + "\x1b[?2026h" + frame_;
   return out + parser_.unfinished();
 }

@@ -18,7 +18,6 @@ void reflow_around(Grid& grid, int old_cols, TerminalSize size, Cursor& cursor) 
 }
 
 void fit(Cursor& cursor, TerminalSize size) {
-  cursor.wraps_next &= cursor.col >= size.cols - 1;
   cursor.row = std::min(cursor.row, size.rows - 1);
   cursor.col = std::min(cursor.col, size.cols - 1);
 }
@@ -26,11 +25,7 @@ void fit(Cursor& cursor, TerminalSize size) {
 }  // namespace
 
 Screen::Screen(TerminalSize size, int history_rows)
-    : size_(size),
-      history_rows_(history_rows),
-      shown_{Grid(size.rows, history_rows)},
-      hidden_{Grid(size.rows, 0)},
-      bottom_(size.rows - 1) {
+    : size_(size), shown_{Grid(size.rows, history_rows)}, hidden_{Grid(size.rows, 0)}, bottom_(size.rows - 1) {
   extend_tabs(tabs_, size.cols);
 }
 
@@ -78,9 +73,15 @@ void Screen::move_back(int count) {
   move_to_column(place % size_.cols);
 }
 
-void Screen::index() { cursor_.row == bottom_ ? scroll_up(1) : move_down(1); }
+void Screen::index() {
+  cursor_.wraps_next = false;
+  cursor_.row == bottom_ ? scroll_up(1) : move_down(1);
+}
 
-void Screen::reverse_index() { cursor_.row == top_ ? scroll_up(-1) : move_down(-1); }
+void Screen::reverse_index() {
+  cursor_.wraps_next = false;
+  cursor_.row == top_ ? scroll_up(-1) : move_down(-1);
+}
 
 void Screen::tab(int count) {
   const int step = count > 0 ? 1 : -1;
@@ -93,6 +94,7 @@ void Screen::tab(int count) {
 
 void Screen::save_cursor() {
   shown_.saved = cursor_;
+  shown_.saved->wraps_next = false;
   shown_.saved_origin = modes_.origin;
 }
 
@@ -113,6 +115,7 @@ void Screen::set_margins(int top, int bottom) {
 void Screen::show_alternate(bool alternate) {
   if (std::exchange(shows_alternate_, alternate) == alternate) return;
   std::swap(shown_, hidden_);
+  occupy_wrapping_cell();
   modes_.kitty_keyboard = shown_.keyboard_stack.back();
 }
 
@@ -140,14 +143,19 @@ void Screen::resize(TerminalSize size) {
   if (shows_alternate_ && main.saved) main.saved = main_cursor;
   (shows_alternate_ ? shown_ : hidden_).grid.crop(size);
 
+  if (shows_alternate_) cursor_.wraps_next = false;
   fit(cursor_, size);
   for (Page* page : {&shown_, &hidden_}) {
-    if (page->saved) fit(*page->saved, size);
+    if (!page->saved) continue;
+    fit(*page->saved, size);
+    page->saved->wraps_next = false;
   }
   size_ = size;
   top_ = 0;
   bottom_ = size.rows - 1;
   extend_tabs(tabs_, size.cols);
+  occupy_wrapping_cell();
+  end_text();
 }
 
 void Screen::soft_reset() {
@@ -159,6 +167,19 @@ void Screen::soft_reset() {
   modes_.autowrap = modes_.cursor_visible = true;
 }
 
-void Screen::reset() { *this = Screen(size_, history_rows_); }
+// The rows are kept, so that it is cheap and their numbers go on.
+void Screen::reset() {
+  cursor_ = {};
+  show_alternate(false);
+  for (Page* page : {&shown_, &hidden_}) {
+    page->grid.clear_history();
+    for (int row = 0; row < size_.rows; ++row) page->grid[row].clear();
+    *page = {std::move(page->grid)};
+  }
+  soft_reset();
+  modes_ = {};
+  tabs_.clear();
+  extend_tabs(tabs_, size_.cols);
+}
 
 }  // namespace berth::terminal

@@ -10,6 +10,7 @@
 #include "terminal/grid.h"
 #include "terminal/modes.h"
 #include "terminal/store.h"
+#include "terminal/unicode.h"
 
 namespace berth::terminal {
 
@@ -23,7 +24,7 @@ struct Extra {
   auto operator<=>(const Extra&) const = default;
 };
 
-// All that DECSC saves.
+// All that DECSC saves, but for `wraps_next`.
 struct Cursor : Point {
   Pen pen{};
   bool wraps_next = false;  // It stays on the last column after writing there, until the next character comes.
@@ -54,12 +55,14 @@ class Screen {
   [[nodiscard]] const Modes& modes() const { return modes_; }
   [[nodiscard]] bool shows_alternate() const { return shows_alternate_; }
   [[nodiscard]] const Page& main_page() const { return shows_alternate_ ? hidden_ : shown_; }
+  [[nodiscard]] const Page& alternate_page() const { return shows_alternate_ ? shown_ : hidden_; }
   [[nodiscard]] const Page& page() const { return shown_; }
   [[nodiscard]] const Grid& grid() const { return shown_.grid; }
   [[nodiscard]] int top_margin() const { return top_; }
   [[nodiscard]] int bottom_margin() const { return bottom_; }
   [[nodiscard]] bool has_tab(int col) const { return tabs_[col]; }
-  [[nodiscard]] char32_t last_printed() const { return last_printed_; }
+  // Whether the last thing done was to print the character before the cursor, which can then be repeated or added to.
+  [[nodiscard]] bool in_text() const { return last_printed_ != 0; }
   [[nodiscard]] const std::u32string& cluster(Cell cell) const { return clusters_[cell.code()]; }
   [[nodiscard]] const Extra& extra(Pen pen) const { return extras_[pen.extra]; }
 
@@ -73,6 +76,7 @@ class Screen {
   void print_ascii(std::string_view text);
   void print(std::u32string_view text);
   void repeat(int count);
+  void end_text() { last_printed_ = 0; }
 
   // Within the margins, and counted from them, in origin mode.
   void move_to(int row, int col);
@@ -113,11 +117,13 @@ class Screen {
   Row& row() { return shown_.grid[cursor_.row]; }
   [[nodiscard]] bool within_margins() const { return cursor_.row >= top_ && cursor_.row <= bottom_; }
   [[nodiscard]] Cell blank() const { return {0, {.background = cursor_.pen.background}}; }
-  static Cell* claim(Row& row, int from, int to);
+  [[nodiscard]] Cell space() const { return {' ', cursor_.pen}; }
+  size_t put_run(std::u32string_view text, Shape shape);
   void advance(int width);
   void wrap();
-  void put(char32_t code, int width);
-  bool join(char32_t code);
+  Cell* put(char32_t code, int width);
+  bool join(char32_t code, int width);
+  void occupy_wrapping_cell();
   void erase(Row& row, int from, int to) const;
   void shift_cells(Row& row, int from, int count) const;
   void shift_rows(int top, int count);
@@ -126,7 +132,6 @@ class Screen {
   std::uint16_t add_cluster(const std::u32string& cluster);
 
   TerminalSize size_;
-  int history_rows_;
   Page shown_;
   Page hidden_;
   bool shows_alternate_ = false;

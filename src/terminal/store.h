@@ -12,6 +12,11 @@ class Store {
  public:
   static constexpr size_t capacity = 4096;
 
+  Store() = default;
+  // A copy would point into the original's map.
+  Store(Store&&) = default;
+  Store& operator=(Store&&) = default;
+
   const Value& operator[](size_t number) const { return number == 0 ? empty_ : places_[number - 1]->first; }
 
   // 0 if there is no room. When it is full, `mark_used` is called with a flag for each number, to set those in use.

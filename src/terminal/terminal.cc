@@ -24,42 +24,47 @@ void Terminal::feed(std::string_view bytes) {
   while (!bytes.empty()) in_frame_ ? hold(bytes) : draw(bytes);
 }
 
-// Up to the end of the bytes, or to a frame that does not end within them.
+// Up to the end of the bytes, or to the beginning of a frame.
 void Terminal::draw(std::string_view& bytes) {
-  for (size_t left_at_frame_end = SIZE_MAX; !bytes.empty();) {
+  while (!bytes.empty() && !in_frame_) {
     switch (parser_.next(bytes)) {
-      case Parser::Token::none: break;
-      case Parser::Token::ascii: screen_.print_ascii(parser_.ascii()); break;
-      case Parser::Token::text: screen_.print(parser_.text()); break;
+      case Parser::Token::none: continue;
+      case Parser::Token::ascii: screen_.print_ascii(parser_.ascii()); continue;
+      case Parser::Token::text: screen_.print(parser_.text()); continue;
       case Parser::Token::control: on_control(parser_.control()); break;
       case Parser::Token::escape: on_escape(parser_.sequence()); break;
       case Parser::Token::csi: on_csi(parser_.sequence()); break;
       case Parser::Token::osc: on_osc(parser_.string()); break;
       case Parser::Token::dcs: on_dcs(parser_.string()); break;
     }
-    if (!in_frame_) continue;
-    if (bytes.size() < left_at_frame_end) {
-      const size_t end = bytes.find(frame_end);
-      if (end == std::string_view::npos) return;
-      left_at_frame_end = bytes.size() - end;
-    }
-    in_frame_ = false;
+    screen_.end_text();
   }
 }
 
-void Terminal::hold(std::string_view& bytes) {
-  const size_t held = frame_.size();
-  frame_ += bytes;
-  const size_t end = frame_.find(frame_end, held - std::min(held, frame_end.size()));
-  if (end != std::string::npos) frame_.resize(end + frame_end.size());
-  bytes.remove_prefix(frame_.size() - held);
-  if (end != std::string::npos || frame_.size() > largest_frame) release_frame();
+// Whatever frames begin within the bytes.
+void Terminal::draw_all(std::string_view bytes) {
+  for (in_frame_ = false; !bytes.empty(); in_frame_ = false) draw(bytes);
 }
 
-void Terminal::release_frame() {
-  const std::string frame = std::exchange(frame_, {});
-  for (std::string_view rest = frame; in_frame_ = false, !rest.empty();) draw(rest);
+void Terminal::hold(std::string_view& bytes) {
+  // The end may have begun in what is held.
+  const size_t overlap = std::min(frame_.size(), frame_end.size() - 1);
+  const std::string seam = frame_.substr(frame_.size() - overlap).append(bytes.substr(0, frame_end.size() - 1));
+  const size_t in_seam = seam.find(frame_end);
+  const size_t end = in_seam != std::string::npos ? in_seam : bytes.find(frame_end);
+  const bool ends = end != std::string::npos;
+  const size_t size = ends ? end + frame_end.size() - (in_seam != std::string::npos ? overlap : 0) : bytes.size();
+  const std::string_view part = bytes.substr(0, size);
+  bytes.remove_prefix(size);
+  if (ends || frame_.size() + size > largest_frame) {
+    release_frame();
+    draw_all(part);
+  } else {
+    frame_ += part;
+  }
 }
+
+void Terminal::release_frame() { draw_all(std::exchange(frame_, {})); }
 
 void Terminal::resize(TerminalSize size) {
   release_frame();

@@ -60,6 +60,7 @@ class Terminal {
 
  private:
   void draw(std::string_view& bytes);
+  void draw_all(std::string_view bytes);
   void hold(std::string_view& bytes);
   void on_control(char code);
   void on_escape(const Sequence& sequence);

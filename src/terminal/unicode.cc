@@ -2,7 +2,6 @@
 
 #include <utf8proc.h>
 
-#include <array>
 #include <boost/nowide/utf/utf.hpp>
 #include <iterator>
 
@@ -11,31 +10,23 @@ namespace {
 
 const utf8proc_property_t& property_of(char32_t code) { return *::utf8proc_get_property(static_cast<int>(code)); }
 
+}  // namespace
+
 Shape look_up_shape(char32_t code) {
   const utf8proc_property_t& property = property_of(code);
   const auto width = static_cast<std::uint8_t>(property.charwidth);
-  if (property.category == UTF8PROC_CATEGORY_CC) return {.known = true};
+  if (property.category == UTF8PROC_CATEGORY_CC) return {};
   switch (property.boundclass) {
     // The C library gives these no width, and programs count by that.
     case UTF8PROC_BOUNDCLASS_V:
-    case UTF8PROC_BOUNDCLASS_T: return {0, true, true};
+    case UTF8PROC_BOUNDCLASS_T: return {0, true};
     case UTF8PROC_BOUNDCLASS_EXTEND:
     case UTF8PROC_BOUNDCLASS_EXTENDED_PICTOGRAPHIC:
-    case UTF8PROC_BOUNDCLASS_REGIONAL_INDICATOR: return {width, true, true};
+    case UTF8PROC_BOUNDCLASS_REGIONAL_INDICATOR: return {width, true};
     default: break;
   }
-  if (property.category == UTF8PROC_CATEGORY_MC) return {1, false, true};
-  return {width, width == 0, true};
-}
-
-}  // namespace
-
-Shape shape_of(char32_t code) {
-  // Only the pages of the scripts in use are ever touched.
-  static thread_local std::array<Shape, 0x10000> known_shapes;
-  if (code >= known_shapes.size()) return look_up_shape(code);
-  Shape& shape = known_shapes[code];
-  return shape.known ? shape : shape = look_up_shape(code);
+  if (property.category == UTF8PROC_CATEGORY_MC) return {1, false};
+  return {width, width == 0};
 }
 
 bool continues_cluster(std::u32string_view cluster, char32_t code) {
