@@ -19,8 +19,8 @@ berth_library(terminal
   USES berth_base ${UTF8PROC_LIBRARY})
 
 berth_library(session
-  SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc
-  USES berth_base)
+  SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc wait.cc
+  USES berth_terminal ${RE2_LIBRARY})
 
 berth_library(net
   SOURCES base64.cc bearer.cc connection.cc exchange.cc http_client.cc http_message.cc http_server.cc relay.cc socket.cc
@@ -32,7 +32,8 @@ berth_library(link
   USES berth_net)
 
 berth_library(protocol
-  SOURCES agent_messages.cc codec.cc daemon_messages.cc session_messages.cc
+  SOURCES agent_messages.cc codec.cc daemon_messages.cc orchestration_messages.cc session_messages.cc
+          socket_messages.cc terminal_messages.cc
   USES berth_session Boost::json)
 
 berth_library(attach
@@ -40,7 +41,7 @@ berth_library(attach
   USES berth_link berth_protocol)
 
 berth_library(agent
-  SOURCES account.cc agent.cc launch.cc line_view.cc log_storage.cc machine_report.cc process_tree.cc reaper.cc
+  SOURCES account.cc agent.cc drive.cc input_probe.cc session_screen.cc launch.cc line_view.cc log_storage.cc machine_report.cc process_tree.cc reaper.cc
           session.cc session_input.cc session_output.cc session_stream.cc session_table.cc spawn.cc
   USES berth_attach)
 berth_program(berth-agent agent/main.cc berth_agent -static)
@@ -56,7 +57,8 @@ berth_library(runtime
   USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})
 
 berth_library(daemon
-  SOURCES api/guest_routes.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc config.cc daemon.cc
+  SOURCES api/found_session.cc api/instance_routes.cc api/lease.cc api/orchestrator_socket.cc api/pty_socket.cc
+          api/terminal_routes.cc api/guest_routes.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc config.cc daemon.cc
           home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc store.cc
   USES berth_attach berth_runtime ${SQLITE_LIBRARY} ${YAML_LIBRARY})
 berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)
@@ -68,5 +70,6 @@ berth_library(client
 berth_library(cli
   SOURCES arguments.cc command_verbs.cc daemon_verbs.cc env_file.cc flags.cc foreground.cc output.cc sandbox_verbs.cc
           session_verbs.cc stdio.cc terminal.cc verb.cc
+          detach_keys.cc screen_formats.cc session_choice.cc tui_verbs.cc
   USES berth_client CLI11::CLI11)
 berth_program(berth cli/main.cc berth_cli -static)

@@ -5,10 +5,12 @@
 #include <array>
 #include <tuple>
 
+#include "agent/drive.h"
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
 #include "agent/session_stream.h"
 #include "attach/views.h"
+#include "base/process.h"
 #include "net/bearer.h"
 #include "session/key.h"
 
@@ -55,11 +57,28 @@ void Agent::add_routes() {
 
   server_.route("POST", "/exec", [this](Exchange& exchange) { return serve_exec(exchange, dial_self()); });
   server_.route("GET", "/shell", [this](Exchange& exchange) { return serve_shell(loop_, exchange, dial_self()); });
-  server_.route("GET", "/sessions",
-                [this](Exchange& exchange) { return exchange.reply_json(to_json(sessions_.list())); });
+  server_.route("GET", "/sessions", [this](Exchange& exchange) -> Task<> {
+    co_await exchange.reply_json(to_json(co_await sessions_.list()));
+  });
+  const auto session_of = [this](const Exchange& exchange) { return sessions_.get(exchange.path()[1]); };
+  server_.route("GET", "/sessions/*/info", [=](Exchange& exchange) -> Task<> {
+    co_await exchange.reply_json(to_json(co_await SessionTable::describe(session_of(exchange))));
+  });
+  server_.route("GET", "/sessions/*/screen",
+                [=](Exchange& exchange) { return serve_screen(session_of(exchange), exchange); });
+  server_.route("POST", "/sessions/*/drive",
+                [=](Exchange& exchange) { return serve_drive(session_of(exchange), exchange); });
+  server_.route("POST", "/sessions/*/signal", [=](Exchange& exchange) {
+    session_of(exchange)->signal(parse_signal(exchange.query().get("signal")));
+    return exchange.reply_json("{}");
+  });
+  server_.route("DELETE", "/sessions/*", [this](Exchange& exchange) -> Task<> {
+    co_await sessions_.remove(exchange.path()[1]);
+    co_await exchange.reply_json("{}");
+  });
   server_.route("GET", "/sessions/*", [this](Exchange& exchange) { return upgrade_to_session(exchange); });
-  server_.route("POST", "/sessions/*/stop", [this](Exchange& exchange) {
-    sessions_.get(exchange.path()[1])->request_stop(StopCause::requested);
+  server_.route("POST", "/sessions/*/stop", [=](Exchange& exchange) {
+    session_of(exchange)->request_stop(StopCause::requested);
     return exchange.reply_json("{}", 202);
   });
 }

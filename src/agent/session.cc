@@ -8,6 +8,7 @@
 #include "agent/process_tree.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "terminal/replies.h"
 
 namespace berth {
 namespace {
@@ -35,7 +36,7 @@ Outcome outcome_of(const SessionRecord& record) {
   return outcome;
 }
 
-Task<> hold_during(std::shared_ptr<Session> /*session*/, Task<> task) { co_await std::move(task); }
+Task<> hold_during(std::shared_ptr<void> /*held*/, Task<> task) { co_await std::move(task); }
 
 }  // namespace
 
@@ -48,6 +49,10 @@ Session::Session(const SessionContext& context, std::string key, Command command
               .controller = {.left_at = steady_ms()}},
       output_(record_, changed_, log_capacity(record_.command, context.settings.guest)),
       input_(record_, changed_) {
+  if (const auto size = record_.command.terminal) {
+    screen_ = std::make_shared<SessionScreen>(context.loop, *size, input_, changed_);
+    output_.show_on(screen_.get());
+  }
   if (record_.command.timeout_ms > 0) record_.timeout_at = steady_ms(Duration(record_.command.timeout_ms));
 }
 
@@ -73,6 +78,7 @@ Task<> Session::start(Reaper::Watch& watch) {
 
   record_.pid = watch.pid();
   const auto beside = [&](Task<> task) { loop.spawn(hold_during(shared_from_this(), std::move(task))); };
+  if (screen_) beside(screen_->limit_frames());
   output_.expect_pumps(launched.err ? 2 : 1);
   beside(output_.pump(FrameType::out, Descriptor(loop, std::move(launched.out))));
   if (launched.err) beside(output_.pump(FrameType::err, Descriptor(loop, std::move(launched.err))));
@@ -123,6 +129,7 @@ void Session::finish(Outcome outcome) {
   record_.outcome = std::move(outcome);
   record_.command.env.clear();
   input_.close();
+  if (screen_) screen_->finish();
   changed_.notify_all();
 }
 
@@ -138,13 +145,75 @@ Time Session::abandoned_at() const {
   return time_of(record_.controller.left_at + context_.settings.guest.abandon_after_ms);
 }
 
-void Session::take_control(const std::string& controller, std::function<void()> dismiss) {
-  if (!record_.controller.id.empty() && record_.controller.id != controller) {
-    fail(Fault::conflict, "another client controls this session");
+std::shared_ptr<SessionScreen> Session::screen() const {
+  if (!record_.command.terminal) fail(Fault::invalid, "the session has pipes, and no screen");
+  if (!screen_) fail(Fault::not_found, "the session has ended, and its screen is no longer kept");
+  return screen_;
+}
+
+size_t Session::memory_held() const { return output_.memory_held() + (screen_ ? screen_->memory_held() : 0); }
+
+void Session::drop_output() {
+  output_.drop();
+  output_.show_on(nullptr);
+  // Its last task may not have seen the end yet.
+  if (screen_) context_.loop.spawn(hold_during(std::exchange(screen_, nullptr), yield()));
+}
+
+std::vector<ReaderInfo> Session::members() const {
+  std::vector<ReaderInfo> members(readers_.begin(), readers_.end());
+  std::ranges::sort(members, {},
+                    [](auto& reader) { return std::pair(std::string_view(reader.client), !reader.controls); });
+  members.erase(std::ranges::unique(members, {}, &ReaderInfo::client).begin(), members.end());
+  return members;
+}
+
+void Session::readers_changed() {
+  ++readers_version_;
+  changed_.notify_all();
+}
+
+// A command that is not detached waits for its controller to come back, and so does its lease.
+bool Session::lease_is_held() const {
+  if (!borrowed_lease_.expired()) return true;
+  if (dismiss_controller_) return since(controller_heard_at_) < lease_patience;
+  return !record_.command.detached;
+}
+
+void Session::end_lease() {
+  if (dismiss_controller_) std::exchange(dismiss_controller_, nullptr)();
+  if (const auto borrowed = std::exchange(borrowed_lease_, {}).lock()) *borrowed = false;
+  record_.controller = {};
+  detach();
+}
+
+std::shared_ptr<bool> Session::borrow_lease() {
+  if (lease_is_held()) fail(Fault::conflict, "another client controls this session; nothing was written");
+  end_lease();
+  std::shared_ptr<bool> lease(new bool(true), [this](const bool* held) {
+    delete held;
+    changed_.notify_all();
+  });
+  borrowed_lease_ = lease;
+  return lease;
+}
+
+void Session::detach() {
+  record_.command.detached = true;
+  output_.reconsider();
+}
+
+void Session::take_control(const OpenRequest& request, std::function<void()> dismiss) {
+  const bool is_first = record_.controller.id.empty() && (!record_.command.detached || !record_.command.terminal);
+  if (!is_first && record_.controller.id != request.controller) {
+    const bool may_have_it = request.claim == Claim::takeover || (request.claim == Claim::if_free && !lease_is_held());
+    if (!record_.command.terminal || !may_have_it) fail(Fault::conflict, "another client controls this session");
+    end_lease();
   }
   if (dismiss_controller_) dismiss_controller_();
   dismiss_controller_ = std::move(dismiss);
-  record_.controller.id = controller;
+  hear_from_controller();
+  record_.controller.id = request.controller;
   record_.controller.left_at = 0;
 }
 
@@ -158,7 +227,8 @@ void Session::take_input(std::uint64_t number, FrameType type, std::string_view 
   if (number > record_.controller.frames_taken) fail(Fault::invalid, "input frames are missing");
   if (number < record_.controller.frames_taken) return;
   switch (type) {
-    case FrameType::input: input_.add(payload); break;
+    case FrameType::input: screen_ ? type_on_terminal(payload) : input_.add(payload); break;
+    case FrameType::detach: detach(); break;
     case FrameType::input_end: input_.end(); break;
     case FrameType::signal: signal(decode_number(payload)); break;
     case FrameType::resize: resize(decode_size(payload)); break;
@@ -166,6 +236,14 @@ void Session::take_input(std::uint64_t number, FrameType type, std::string_view 
     default: fail(Fault::invalid, "unknown input frame {}", static_cast<int>(type));
   }
   ++record_.controller.frames_taken;
+}
+
+// The screen has answered every query, so what a client's own terminal says to them is dropped.
+void Session::type_on_terminal(std::string_view bytes) {
+  const std::string keys = terminal::without_replies(bytes);
+  if (keys.empty()) return;
+  screen_->note_input();
+  input_.add(keys);
 }
 
 // To the whole foreground job, as a terminal would send it.
@@ -177,10 +255,11 @@ void Session::signal(std::uint64_t number) const {
 }
 
 void Session::resize(TerminalSize size) {
-  if (!size.valid()) fail(Fault::invalid, "a terminal has 1 to {} columns and rows", TerminalSize::largest);
+  checked_size(size.cols, size.rows);
   const winsize window{.ws_row = size.rows, .ws_col = size.cols};
   if (record_.command.terminal == size || ::ioctl(input_.terminal(), TIOCSWINSZ, &window) < 0) return;
   record_.command.terminal = size;
+  screen_->resize(size);
   output_.append(FrameType::resized, encode_size(size));
 }
 

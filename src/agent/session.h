@@ -8,6 +8,7 @@
 #include "agent/reaper.h"
 #include "agent/session_input.h"
 #include "agent/session_output.h"
+#include "protocol/session_messages.h"
 
 namespace berth {
 
@@ -34,15 +35,36 @@ class Session : public std::enable_shared_from_this<Session> {
   // Notified when the pid, the log, the waiting input or the outcome changes.
   [[nodiscard]] Notifier& changed() { return changed_; }
 
-  // The first client to ask is the controller for good. When it comes back on a new stream, `dismiss` closes its
-  // last one. Fails for any other.
-  void take_control(const std::string& controller, std::function<void()> dismiss);
+  [[nodiscard]] SessionInput& input() { return input_; }
+  // Fails unless it is a terminal, and its screen is still kept.
+  [[nodiscard]] std::shared_ptr<SessionScreen> screen() const;
+  [[nodiscard]] bool has_screen() const { return screen_ != nullptr; }
+  [[nodiscard]] size_t memory_held() const;
+  // Frees the log and the screen of a session that has ended.
+  void drop_output();
+
+  // Those who are attached. `readers_changed` is to be called after each change but that of a lag.
+  [[nodiscard]] std::list<ReaderInfo>& readers() { return readers_; }
+  // One for each client, which may have a stream for input and another for output.
+  [[nodiscard]] std::vector<ReaderInfo> members() const;
+  [[nodiscard]] std::uint64_t readers_version() const { return readers_version_; }
+  void readers_changed();
+
+  // The first client to ask controls a command with pipes for good; a terminal's lease can pass on. `dismiss` closes
+  // the stream when the controller comes back on a new one, or loses the lease. Fails with Fault::conflict.
+  void take_control(const OpenRequest& request, std::function<void()> dismiss);
+  void hear_from_controller() { controller_heard_at_ = Clock::now(); }
+  [[nodiscard]] bool lease_is_held() const;
+  // The lease, for as long as the result lives and is true. Fails if it is held.
+  std::shared_ptr<bool> borrow_lease();
   void leave_control();
 
   // Acts on the controller's frame of that number, unless it has done so before.
   void take_input(std::uint64_t number, FrameType type, std::string_view payload);
 
+  void detach();
   void request_stop(StopCause cause);
+  void signal(std::uint64_t number) const;
 
   // When the controller that left will no longer be waited for. Never, while it is here.
   [[nodiscard]] Time abandoned_at() const;
@@ -51,7 +73,9 @@ class Session : public std::enable_shared_from_this<Session> {
   Task<> start(Reaper::Watch& watch);
   Task<> wait_for_exit_or_stop();
   Task<> stop_tree();
-  void signal(std::uint64_t number) const;
+  void type_on_terminal(std::string_view bytes);
+
+  void end_lease();
   void resize(TerminalSize size);
   void finish(Outcome outcome);
 
@@ -61,7 +85,12 @@ class Session : public std::enable_shared_from_this<Session> {
   Notifier life_changed_;
   SessionOutput output_;
   SessionInput input_;
+  std::shared_ptr<SessionScreen> screen_;
+  std::list<ReaderInfo> readers_;
+  std::uint64_t readers_version_ = 0;
   std::function<void()> dismiss_controller_;
+  Time controller_heard_at_;
+  std::weak_ptr<bool> borrowed_lease_;
 };
 
 }  // namespace berth

@@ -6,7 +6,8 @@ namespace berth {
 
 void SessionInput::add(std::string_view bytes) {
   if (closed_ || record_.input.ended || bytes.empty()) return;
-  if (record_.input.bytes.size() + bytes.size() > input_window) {
+  // A terminal's answers, and what an earlier controller left, are not counted by the sender.
+  if (record_.input.bytes.size() + bytes.size() > input_window * (record_.command.terminal ? 3 : 1)) {
     fail(Fault::too_large, "at most {} bytes of input may wait for the command", input_window);
   }
   mid_line_ = !bytes.ends_with('\n') && !bytes.ends_with('\r');
@@ -19,8 +20,13 @@ void SessionInput::add(std::string_view bytes) {
   arrived_.notify_all();
 }
 
+void SessionInput::add_reply(std::string_view bytes) {
+  if (record_.input.bytes.size() < input_window) add(bytes);
+}
+
 void SessionInput::end() {
-  if (closed_ || std::exchange(record_.input.ended, true)) return;
+  if (closed_) return;
+  record_.input.ended = !record_.command.terminal;
   // A terminal cannot be half closed. Ctrl-D means the end only at the start of a line.
   if (record_.command.terminal) record_.input.bytes += mid_line_ ? "\x04\x04" : "\x04";
   arrived_.notify_all();
@@ -31,7 +37,7 @@ Task<> SessionInput::feed(Descriptor target) {
   std::string& waiting = record_.input.bytes;
   while (!closed_) {
     if (waiting.empty()) {
-      if (record_.input.ended && !record_.command.terminal) break;
+      if (record_.input.ended) break;
       co_await arrived_.wait();
     } else if (const ssize_t written = ::write(stream.get(), waiting.data(), waiting.size()); written > 0) {
       waiting.erase(0, written);

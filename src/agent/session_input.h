@@ -16,6 +16,9 @@ class SessionInput {
 
   // Fails if the sender has overrun its window.
   void add(std::string_view bytes);
+  // The terminal's answer to a query. It is dropped if too much is waiting.
+  void add_reply(std::string_view bytes);
+  [[nodiscard]] bool is_empty() const { return record_.input.bytes.empty(); }
   void end();
 
   // Runs until the input has ended and been written, the command stops reading, or `close`.

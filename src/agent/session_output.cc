@@ -44,6 +44,7 @@ void SessionOutput::append(FrameType type, std::string_view payload) {
   if (paced() && unread + FrameHeader::size + payload.size() > output_window) return;
   if (!storage_) storage_.emplace(capacity_);
   log().append(type, payload);
+  if (screen_ != nullptr && type == FrameType::out) screen_->show(payload);
   changed_.notify_all();
 }
 
@@ -64,6 +65,7 @@ ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
   const ssize_t size = ::read(source, space.data(), space.size());
   if (size > 0) {
     log().commit(type, size);
+    if (screen_ != nullptr) screen_->show({space.data(), static_cast<size_t>(size)});
     changed_.notify_all();
   }
   return size;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "agent/log_storage.h"
+#include "agent/session_screen.h"
 #include "async/descriptor.h"
 #include "async/notifier.h"
 #include "session/record.h"
@@ -26,6 +27,8 @@ class SessionOutput {
 
   // Runs until every writer has closed the stream, which a background job may do long after the log is complete.
   Task<> pump(FrameType type, Descriptor source);
+  // It is shown all that is logged from now on.
+  void show_on(SessionScreen* screen) { screen_ = screen; }
   void expect_pumps(int count) { logging_ = count; }
 
   // Once the command has ended: returns when the log holds all that it printed. `more_is_coming` is asked whenever a
@@ -57,6 +60,7 @@ class SessionOutput {
   Notifier& changed_;
   size_t capacity_;
   std::optional<LogStorage> storage_;
+  SessionScreen* screen_ = nullptr;
   std::list<Descriptor*> sources_;
   int logging_ = 0;
   bool command_ended_ = false;

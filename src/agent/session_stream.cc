@@ -15,6 +15,10 @@ class SessionStream {
   SessionStream(const SessionStream&) = delete;
   ~SessionStream() {
     if (controls_) session_->leave_control();
+    if (listed_) {
+      session_->readers().erase(*listed_);
+      session_->readers_changed();
+    }
     sessions_.stream_closed();
   }
 
@@ -31,12 +35,21 @@ class SessionStream {
   void open(const std::string& key, OpenRequest request) {
     session_ = sessions_.open(key, request);
     position_ = request.position;
+    view_ = request.view;
+    wants_keyframe_ = takes_keyframes() && position_ == from_now;
+    if (position_ == from_now) position_ = record().log.end;
+    if (takes_keyframes()) std::ignore = session_->screen();
     const LogBounds bounds = record().log;
     if (position_ > bounds.begin && session_->output().log().last_boundary(bounds.begin, position_) != position_) {
       fail(Fault::invalid, "no frame of the log begins at {}", position_);
     }
-    if (request.controller.empty()) return;
-    session_->take_control(request.controller, [this] {
+    if (!request.controller.empty()) take_control(request);
+    listed_ = session_->readers().insert(session_->readers().end(), {request.client.substr(0, 64), controls_});
+    session_->readers_changed();
+  }
+
+  void take_control(const OpenRequest& request) {
+    session_->take_control(request, [this] {
       controls_ = false;
       connection_.close();
       end();
@@ -52,7 +65,7 @@ class SessionStream {
     const Attached attached{.pid = record().pid,
                             .started_at = record().created_at,
                             .window = session_->output().window(),
-                            .log_end = record().log.end,
+                            .log_end = view_ == View::none ? 0 : record().log.end,
                             .running = !record().outcome};
     connection_.defer(encode_frame(FrameType::attached, to_json(attached)));
   }
@@ -70,6 +83,7 @@ class SessionStream {
       const auto frame = co_await read_frame(connection_);
       if (!frame || !open_) break;
       if (!controls_) fail(Fault::forbidden, "an observer sends nothing");
+      session_->hear_from_controller();
       if (is_input(frame->type)) {
         session_->take_input(next_input_++, frame->type, frame->payload);
         session_->changed().notify_all();
@@ -86,7 +100,8 @@ class SessionStream {
   Task<> send() {
     for (bool unsent = true, ended = false; open_;) {
       if (defer_input_ack()) unsent = true;
-      if (defer_gap()) unsent = true;
+      if (defer_keyframe() || defer_gap()) unsent = true;
+      if (defer_readers()) unsent = true;
       std::string copy;
       const std::string_view frames = next_frames(copy);
       if (frames.empty() && record().outcome && !std::exchange(ended, true)) {
@@ -111,7 +126,36 @@ class SessionStream {
     return true;
   }
 
+  [[nodiscard]] bool takes_keyframes() const { return view_ == View::live || view_ == View::replay; }
+
+  bool defer_readers() {
+    (*listed_.value()).lag = view_ == View::none ? 0 : record().log.end - position_;
+    const std::uint64_t version = session_->readers_version();
+    if (view_ != View::replay || std::exchange(told_readers_, version) == version) return false;
+
+    connection_.defer(encode_frame(FrameType::readers, to_json(session_->members())));
+    return true;
+  }
+
+  bool defer_keyframe() {
+    constexpr size_t most_lag = size_t{256} << 10;
+    const LogBounds log = record().log;
+    const bool behind = position_ < log.begin || (view_ == View::live && log.end - position_ > most_lag);
+    if (!takes_keyframes() || !session_->has_screen() || !(std::exchange(wants_keyframe_, false) || behind))
+      return false;
+    const terminal::Terminal& terminal = session_->screen()->terminal();
+    const std::string paint = terminal.repaint();
+    for (size_t at = 0; at < paint.size(); at += largest_chunk) {
+      connection_.defer(encode_frame(FrameType::paint, std::string_view(paint).substr(at, largest_chunk)));
+    }
+    position_ = log.end;
+    connection_.defer(
+        encode_frame(FrameType::keyframe, encode_number(position_) + encode_size(terminal.screen().size())));
+    return true;
+  }
+
   bool defer_gap() {
+    if (view_ == View::none) position_ = record().log.end;
     if (position_ >= record().log.begin) return false;
     position_ = record().log.begin;
     connection_.defer(encode_frame(FrameType::gap, encode_number(position_)));
@@ -125,7 +169,8 @@ class SessionStream {
     const Position from = position_;
     position_ = log.last_boundary(from, from + FrameHeader::size + largest_chunk);
     const std::string_view direct = log.view(from, position_);
-    if (controls_ && session_->output().paced() && direct.size() == position_ - from) return direct;
+    if (controls_ && session_->output().paced() && !record().command.terminal && direct.size() == position_ - from)
+      return direct;
     return copy = log.copy(from, position_);
   }
 
@@ -135,6 +180,10 @@ class SessionStream {
   Position position_ = 0;
   std::uint64_t next_input_ = 0;
   InputAck told_;
+  std::optional<std::list<ReaderInfo>::iterator> listed_;
+  std::uint64_t told_readers_ = 0;
+  View view_ = View::log;
+  bool wants_keyframe_ = false;
   bool controls_ = false;
   bool open_ = true;
   bool sending_ = false;

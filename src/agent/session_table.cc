@@ -15,6 +15,11 @@ std::shared_ptr<Session> SessionTable::open(const std::string& key, OpenRequest&
   if (!request.start || sessions_.contains(key) || request.epoch.value_or(epoch_) != epoch_) return get(key);
   validate(*request.start);
 
+  const std::string& name = request.start->name;
+  const auto has_name = [&](const auto& entry) {
+    return entry.second->record().command.name == name && !entry.second->record().outcome;
+  };
+  if (!name.empty() && std::ranges::any_of(sessions_, has_name)) fail(Fault::conflict, "the name {} is in use", name);
   if (stopping_) fail(Fault::conflict, "the sandbox is stopping");
   if (running_ >= most_running) fail(Fault::unavailable, "at most {} commands can run at once", most_running);
 
@@ -32,34 +37,57 @@ std::shared_ptr<Session> SessionTable::get(const std::string& key) const {
   return found->second;
 }
 
-std::vector<SessionInfo> SessionTable::list() const {
+Task<std::vector<SessionInfo>> SessionTable::list() const {
   std::vector<SessionInfo> infos;
-  for (const auto& [key, session] : sessions_) {
-    const SessionRecord& record = session->record();
-    infos.push_back({.key = key,
-                     .argv = record.command.argv,
-                     .terminal = record.command.terminal.has_value(),
-                     .detached = record.command.detached,
-                     .pid = record.pid,
-                     .started_at = record.created_at,
-                     .outcome = record.outcome});
-    // A few long command lines must not make the list too large to fetch.
-    constexpr size_t most_shown = 1024;
-    size_t room = most_shown;
-    std::erase_if(infos.back().argv, [&](std::string& argument) {
-      if (room == 0) return true;
-      argument.resize(std::min(argument.size(), room));
-      room -= std::min(room, argument.size() + 1);
-      return false;
-    });
-  }
+  // A copy, since the table may change while one is described.
+  for (const auto sessions = sessions_; const auto& [key, session] : sessions)
+    infos.push_back(co_await describe(session));
   std::ranges::sort(infos, {}, &SessionInfo::started_at);
-  return infos;
+  co_return infos;
+}
+
+Task<SessionInfo> SessionTable::describe(std::shared_ptr<Session> session) {
+  const auto screen = session->has_screen() ? session->screen() : nullptr;
+  if (screen) co_await screen->find_out_if_waiting();
+  const SessionRecord& record = session->record();
+  SessionInfo info{.key = record.key,
+                   .name = record.command.name,
+                   .argv = record.command.argv,
+                   .terminal = record.command.terminal.has_value(),
+                   .detached = record.command.detached,
+                   .pid = record.pid,
+                   .started_at = record.created_at,
+                   .outcome = record.outcome,
+                   .log_end = record.log.end,
+                   .readers = session->members(),
+                   .waiting_for_input = screen && screen->waits_for_input()};
+  // A few long command lines or titles must not make the list too large to fetch.
+  size_t room = 1024;
+  std::erase_if(info.argv, [&](std::string& argument) {
+    if (room == 0) return true;
+    argument.resize(std::min(argument.size(), room));
+    room -= std::min(room, argument.size() + 1);
+    return false;
+  });
+  if (screen && !screen->terminal().title().empty()) info.title = screen->terminal().title().substr(0, 256);
+  co_return info;
+}
+
+Task<> SessionTable::remove(std::string key) {
+  const auto session = get(key);
+  session->request_stop(StopCause::requested);
+  while (!session->record().outcome) co_await changed_.wait();
+  std::erase(ended_, session);
+  sessions_.erase(key);
 }
 
 void SessionTable::release(const std::string& key) {
   const auto found = sessions_.find(key);
-  if (found == sessions_.end() || !found->second->record().outcome || found->second->record().command.detached) return;
+  if (found == sessions_.end() || !found->second->record().outcome) return;
+  const Command& command = found->second->record().command;
+  // A terminal's last screen stays for whoever watches it, but is owed to nobody now.
+  if (command.terminal) found->second->detach();
+  if (command.detached) return;
   std::erase(ended_, found->second);
   sessions_.erase(found);
 }
@@ -80,14 +108,14 @@ Task<> SessionTable::run(std::shared_ptr<Session> session) {
 void SessionTable::trim() {
   const size_t budget = std::min<size_t>(most_ended_log_bytes, context_.settings.guest.memory_bytes / 8);
   size_t held = 0;
-  for (const auto& session : ended_) held += session->output().memory_held();
+  for (const auto& session : ended_) held += session->memory_held();
   size_t count = ended_.size();
   std::erase_if(ended_, [&](const std::shared_ptr<Session>& session) {
     // A controller that is here, or may yet come back, is owed every byte.
     if (!session->record().command.detached && Clock::now() < session->abandoned_at()) return false;
     if (held > budget) {
-      held -= session->output().memory_held();
-      session->output().drop();
+      held -= session->memory_held();
+      session->drop_output();
     }
     if (count <= most_ended) return false;
     --count;

@@ -28,7 +28,10 @@ class SessionTable {
 
   // Fails if there is none.
   [[nodiscard]] std::shared_ptr<Session> get(const std::string& key) const;
-  [[nodiscard]] std::vector<SessionInfo> list() const;
+  Task<std::vector<SessionInfo>> list() const;
+  static Task<SessionInfo> describe(std::shared_ptr<Session> session);
+  // Ends it if need be, and forgets it.
+  Task<> remove(std::string key);
   [[nodiscard]] Epoch epoch() const { return {epoch_, since(epoch_began_).count()}; }
 
   // Its controller has the outcome, so nobody will try to start it again.

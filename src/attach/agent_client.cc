@@ -8,16 +8,21 @@ namespace {
 constexpr Duration agent_patience = std::chrono::seconds(10);
 
 [[noreturn]] void fail_as(const HttpReply& reply) {
-  const Fault fault = reply.head.status == 404 ? Fault::not_found : Fault::failed;
+  // The agent has no say in whether the caller is allowed.
+  const Fault fault = reply.head.status == 401 ? Fault::failed : fault_of_status(reply.head.status);
   fail(fault, "{}", printable(trim(std::string_view(reply.body).substr(0, 500))));
 }
 
 }  // namespace
 
 Task<std::string> ask_agent(Link& link, HttpRequest request) {
-  request.largest_reply = size_t{8} << 20;  // Room for the longest list of sessions.
   const auto connection = co_await link.open();
-  HttpReply reply = co_await send_request(*connection, request, "the agent", after(agent_patience));
+  co_return co_await ask_agent(*connection, std::move(request), {});
+}
+
+Task<std::string> ask_agent(Connection& connection, HttpRequest request, Duration takes) {
+  request.largest_reply = size_t{8} << 20;  // Room for the longest list of sessions.
+  HttpReply reply = co_await send_request(connection, request, "the agent", after(takes + agent_patience));
   if (reply.head.status / 100 != 2) fail_as(reply);
   co_return std::move(reply.body);
 }

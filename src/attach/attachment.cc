@@ -13,11 +13,19 @@ using namespace std::chrono_literals;
 
 Attachment::Plan Attachment::starting(Command command) {
   const bool attached = !command.detached;
-  return {.key = make_session_key(), .start = std::move(command), .control = attached, .follow = attached};
+  const bool terminal = command.terminal.has_value();
+  return {.key = make_session_key(),
+          .start = std::move(command),
+          .control = attached,
+          .follow = attached,
+          .terminal = terminal};
 }
 
 Attachment::Attachment(SessionDialer dial, Plan plan)
-    : dial_(std::move(dial)), plan_(std::move(plan)), controller_(plan_.control ? random_hex(16) : "") {}
+    : dial_(std::move(dial)),
+      plan_(std::move(plan)),
+      controller_(plan_.control ? random_hex(16) : ""),
+      position_(plan_.position) {}
 
 Task<std::optional<Outcome>> Attachment::run(OutputSink& sink) {
   std::exception_ptr failure;
@@ -43,7 +51,7 @@ Task<std::optional<Outcome>> Attachment::run(OutputSink& sink, Task<> feed, std:
 }
 
 Task<bool> Attachment::send_input(std::string_view bytes, Connection* client) {
-  while (!bytes.empty() && !over_) {
+  while (!bytes.empty() && !over_ && plan_.control) {
     const size_t size = std::min({bytes.size(), largest_chunk, input_.room()});
     if (size == 0) {
       if (client != nullptr && client->peer_has_left()) co_return false;
@@ -54,6 +62,11 @@ Task<bool> Attachment::send_input(std::string_view bytes, Connection* client) {
     }
   }
   co_return !over_;
+}
+
+Task<bool> Attachment::flush_input(Time deadline) {
+  while (!input_.settled() && !over_ && co_await changed_.wait(deadline)) continue;
+  co_return plan_.control&& input_.settled();
 }
 
 void Attachment::stop() {
@@ -69,7 +82,7 @@ void Attachment::leave() {
 void Attachment::queue(FrameType type, std::string_view payload) {
   // Stdin stops at its own window. This bounds the small frames, should they pile up with nobody to take them.
   constexpr std::uint64_t most_frames_kept = 1 << 20;
-  if (over_ || input_.frames_added() - input_.frames_taken() > most_frames_kept) return;
+  if (over_ || !plan_.control || input_.frames_added() - input_.frames_taken() > most_frames_kept) return;
   input_.add(type, payload);
   changed_.notify_all();
 }
@@ -83,7 +96,11 @@ std::string Attachment::opening() {
                             .epoch = epoch_,
                             .position = position_,
                             .controller = controller_,
-                            .input_position = input_.rewind()};
+                            .input_position = input_.rewind(),
+                            .claim = attached_ ? Claim::if_still_mine : plan_.claim,
+                            .client = plan_.client,
+                            .view = plan_.view};
+  paint_.clear();
   return encode_frame(FrameType::open, to_json(request));
 }
 
@@ -140,6 +157,7 @@ Task<> Attachment::receive(OutputSink& sink) {
       in_sink_ = false;
       if (!passed) break;
       position_ += FrameHeader::size + header.length;
+      if (plan_.terminal) co_await sink.on_position(position_, std::exchange(resized_, std::nullopt));
       if (ack_due()) changed_.notify_all();
     } else if (const auto frame = co_await read_frame(*connection_)) {
       co_await on_frame(sink, *frame);
@@ -156,6 +174,10 @@ Task<bool> Attachment::pass_output(OutputSink& sink, FrameHeader header) {
   Descriptor* socket = connection_->stream().socket();
   connection_->take(FrameHeader::size);
   sink_takes_ = false;
+  if (header.type == FrameType::resized) {
+    if (!co_await connection_->fill_to(std::min<size_t>(header.length, 8))) co_return false;
+    resized_ = decode_size(connection_->buffered().substr(0, header.length));
+  }
   for (size_t done = 0; done < header.length; passed_ = std::max(passed_, done)) {
     if (is_output && socket != nullptr && done >= passed_ && connection_->buffered().empty()) {
       const size_t taken = co_await sink.take_from(*socket, header.type, header.length - done);
@@ -183,7 +205,18 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
     const Position from = std::exchange(position_, decode_number(frame.payload));
     sink.on_gap(position_ - from - std::exchange(passed_, 0));
   } else if (frame.type == FrameType::refused) {
-    on_refused(from_json<Refusal>(frame.payload));
+    co_await on_refused(sink, from_json<Refusal>(frame.payload));
+  } else if (frame.type == FrameType::paint) {
+    constexpr size_t largest_paint = size_t{256} << 20;
+    if ((paint_ += frame.payload).size() > largest_paint) fail(Fault::too_large, "the screen is too large to draw");
+  } else if (frame.type == FrameType::keyframe) {
+    position_ = decode_number(frame.payload.substr(0, 8));
+    passed_ = 0;
+    const TerminalSize size = decode_size(frame.payload.substr(8));
+    if (!size.valid()) fail(Fault::failed, "the agent sent a screen of an impossible size");
+    co_await sink.on_keyframe(position_, size, std::exchange(paint_, {}));
+  } else if (frame.type == FrameType::readers) {
+    co_await sink.on_readers(from_json<std::vector<ReaderInfo>>(frame.payload));
   } else if (frame.type == FrameType::ended) {
     outcome_ = from_json<Outcome>(frame.payload);
     outcome_->error = printable(outcome_->error);
@@ -195,7 +228,16 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
   }
 }
 
-void Attachment::on_refused(const Refusal& refusal) {
+Task<> Attachment::on_refused(OutputSink& sink, Refusal refusal) {
+  if (refusal.fault == Fault::conflict && plan_.terminal && plan_.control && (attached_ || !plan_.start)) {
+    plan_.control = false;
+    if (plan_.view == View::log) plan_.view = View::live;
+    controller_.clear();
+    input_ = {};
+    connection_->close();
+    changed_.notify_all();
+    co_return co_await sink.on_demoted();
+  }
   if (!plan_.start || attached_ || !refusal.epoch) throw Error(refusal.fault, printable(refusal.error));
   if (since(first_sent_.value()).count() >= refusal.epoch->age_ms) {
     fail(Fault::conflict, "the command may have run already, before the sandbox restarted; it was not run again");
@@ -236,8 +278,13 @@ Task<> Attachment::send() {
 
 // An idle session costs no timer.
 Task<bool> Attachment::wait_or_find_sink_stuck() {
-  if (co_await changed_.wait(watching_sink_ ? after(500ms) : never)) co_return false;
+  const Time heartbeat = plan_.terminal && plan_.control ? wrote_at_ + heartbeat_interval : never;
+  if (co_await changed_.wait(std::min(heartbeat, watching_sink_ ? after(500ms) : never))) co_return false;
   watching_sink_ = in_sink_;
+  if (Clock::now() >= heartbeat) {
+    wrote_at_ = Clock::now();
+    co_return plan_.control;
+  }
   co_return in_sink_&& plan_.control;
 }
 
@@ -247,7 +294,8 @@ Task<> Attachment::hold_place() {
   std::unique_ptr<Connection> holder;
   while (connected_ && !outcome_) {
     if (!co_await wait_or_find_sink_stuck() || (holder && co_await holder->write(ack_frame()))) continue;
-    const OpenRequest request{.position = position_, .controller = controller_};
+    const OpenRequest request{
+        .position = position_, .controller = controller_, .claim = Claim::if_still_mine, .client = plan_.client};
     try {
       holder = co_await dial_(plan_.key, encode_frame(FrameType::open, to_json(request)));
     } catch (const Error&) {

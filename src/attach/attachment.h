@@ -8,6 +8,7 @@
 
 #include "async/notifier.h"
 #include "attach/frames.h"
+#include "base/ids.h"
 #include "protocol/session_messages.h"
 #include "session/input_ledger.h"
 
@@ -28,6 +29,13 @@ class OutputSink {
   virtual Task<size_t> take_from(Descriptor& /*socket*/, FrameType /*stream*/, size_t /*most*/) { co_return 0; }
   // The log no longer holds this many of its bytes. That never happens to the controller of an attached command.
   virtual void on_gap(std::uint64_t) {}
+  // The output of one frame of the log is all there, or the terminal has that size from there on.
+  virtual Task<> on_position(Position, std::optional<TerminalSize> /*resized*/) { co_return; }
+  // Bytes that bring a fresh terminal of that size to the screen at that position.
+  virtual Task<> on_keyframe(Position, TerminalSize, std::string_view /*paint*/) { co_return; }
+  virtual Task<> on_readers(const std::vector<ReaderInfo>&) { co_return; }
+  // The lease is another's, so this is an observer from now on.
+  virtual Task<> on_demoted() { co_return; }
 };
 
 class NoOutput final : public OutputSink {
@@ -45,6 +53,11 @@ class Attachment {
     bool control = true;
     bool follow = true;                           // Otherwise it leaves once it has what the log holds.
     Duration patience = std::chrono::minutes(5);  // How long it goes on dialling.
+    bool terminal = false;                        // Then control is a lease, which must be kept alive.
+    Claim claim = Claim::if_free;
+    View view = View::log;
+    Position position = 0;
+    std::string client = random_hex(8);
   };
 
   // A plan to start the command under a new key, and to follow it unless it is detached.
@@ -69,11 +82,16 @@ class Attachment {
   // SIGTERM, a grace, then SIGKILL, for the whole tree.
   void stop();
 
+  // From then on the command runs with nobody attached.
+  void detach() { queue(FrameType::detach); }
+  // False if `run` ends or the lease is lost before the command's pipe or terminal has taken all input so far.
+  Task<bool> flush_input(Time deadline = never);
   // Makes `run` return, and leaves the command as it is.
   void leave();
 
   [[nodiscard]] const std::string& key() const { return plan_.key; }
   [[nodiscard]] bool over() const { return over_; }
+  [[nodiscard]] bool controls() const { return plan_.control; }
 
   // A mark for all input so far, and whether the agent has taken all up to one.
   [[nodiscard]] std::uint64_t input_mark() const { return input_.frames_added(); }
@@ -87,7 +105,7 @@ class Attachment {
   Task<> receive(OutputSink& sink);
   Task<bool> pass_output(OutputSink& sink, FrameHeader header);
   Task<> on_frame(OutputSink& sink, Frame frame);
-  void on_refused(const Refusal& refusal);
+  Task<> on_refused(OutputSink& sink, Refusal refusal);
   Task<> on_attached(OutputSink& sink, Attached attached);
   Task<> send();
   Task<bool> wait_or_find_sink_stuck();
@@ -104,10 +122,13 @@ class Attachment {
   bool start_was_in_doubt_ = false;
   std::optional<std::string> epoch_;  // One in which the agent has said that the command did not start.
   std::optional<Time> lost_at_;
+  Time wrote_at_ = Clock::now();  // Of the last heartbeat.
   std::optional<Attached> attached_;
   std::optional<Outcome> outcome_;
   Position position_ = 0;
   size_t passed_ = 0;  // Of the payload of the frame at that position.
+  std::string paint_;
+  std::optional<TerminalSize> resized_;
   bool sink_takes_ = false;
   bool in_sink_ = false;
   bool watching_sink_ = false;

@@ -16,11 +16,13 @@ class ShellView final : public OutputSink {
     if (!co_await socket_.write({.data = bytes})) attachment_.stop();
   }
 
+  Task<> on_demoted() override { co_return attachment_.leave(); }
+
   Task<> show_output() {
     std::string problem;
     try {
       const auto outcome = co_await attachment_.run(*this);
-      if (outcome) problem = outcome->error;
+      problem = outcome ? outcome->error : "another client took over";
     } catch (const Error& error) {
       problem = error.what();
     }
@@ -59,7 +61,7 @@ class ShellView final : public OutputSink {
 
 Task<> serve_shell(Loop& loop, Exchange& exchange, SessionDialer dial) {
   Attachment attachment(std::move(dial), Attachment::starting(shell_command(exchange.query())));
-  const auto socket = co_await WebSocket::accept(loop, exchange);
+  const auto socket = co_await WebSocket::accept(loop, exchange, {});
   if (!socket) co_return;
   ShellView view(*socket, attachment);
   co_await together(view.show_output(), view.take_input(exchange.connection()), [&] {

@@ -151,6 +151,14 @@ std::optional<std::string> environment_variable(const char* name) {
   return value;
 }
 
+int parse_signal(std::string_view text) {
+  for (int signal = 1; signal < NSIG; ++signal) {
+    const std::string name = signal_name(signal);
+    if (text == name || text == name.substr(3) || text == std::to_string(signal)) return signal;
+  }
+  fail(Fault::invalid, "\"{}\" is not a signal; write one like SIGINT", printable(text.substr(0, 40)));
+}
+
 std::string signal_name(int signal) {
   const char* name = ::sigabbrev_np(signal);
   return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("SIG{}", signal);

@@ -74,5 +74,7 @@ std::optional<std::string> environment_variable(const char* name);
 
 // 15 is "SIGTERM".
 std::string signal_name(int signal);
+// SIGTERM, TERM or 15. Fails on anything else.
+int parse_signal(std::string_view text);
 
 }  // namespace berth

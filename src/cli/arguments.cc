@@ -34,6 +34,7 @@ struct Arguments::Parser {
   std::string_view example;
   std::span<char* const> words;
   std::vector<std::string>* command = nullptr;
+  bool needs_command = false;
 };
 
 Arguments::Arguments(std::string_view verb, std::string_view summary, std::string_view example,
@@ -68,15 +69,29 @@ void Arguments::option(const std::string& names, const std::string& placeholder,
   if (option->get_positional()) option->expected(1, -1)->allow_extra_args();
 }
 
-void Arguments::command(std::vector<std::string>& argv) { parser_->command = &argv; }
+void Arguments::each(const std::string& names, const std::string& placeholder,
+                     std::function<void(const std::string&)> take, const std::string& help) {
+  const auto store = [take = std::move(take)](const CLI::results_t& results) {
+    take(results.back());
+    return true;
+  };
+  parser_->app.add_option(names, store, help)->type_name(placeholder)->trigger_on_parse();
+}
+
+void Arguments::optional_command(std::vector<std::string>& argv) { parser_->command = &argv; }
+
+void Arguments::command(std::vector<std::string>& argv) {
+  optional_command(argv);
+  parser_->needs_command = true;
+}
 
 void Arguments::parse() {
-  auto& [app, example, words, command] = *parser_;
+  auto& [app, example, words, command, needs_command] = *parser_;
   const auto end = command != nullptr ? std::ranges::find(words, std::string_view("--")) : words.end();
   const auto refuse = [&](std::string_view why) {
     throw UsageError(fmt::format("{}; see {} --help", why, app.get_name()));
   };
-  const bool lacks_command = command != nullptr && words.end() - end < 2;
+  const bool lacks_command = needs_command && words.end() - end < 2;
   constexpr std::string_view command_hint = "give the command after --, as in: -- ls -l";
   try {
     app.parse(std::vector<std::string>(std::make_reverse_iterator(end), words.rend()));
@@ -91,7 +106,7 @@ void Arguments::parse() {
     if (extra != "--")
       refuse(fmt::format("{} {}", extra.starts_with('-') ? "unknown option" : "unexpected word", extra));
   }
-  if (command != nullptr) command->assign(end + 1, words.end());
+  if (end != words.end()) command->assign(end + 1, words.end());
 }
 
 }  // namespace berth

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -34,8 +35,12 @@ class Arguments {
               const std::string& help);
   void option(const std::string& names, const std::string& placeholder, std::vector<std::string>& values,
               const std::string& help);
+  // For options whose order matters: `take` is called with each value as it is met.
+  void each(const std::string& names, const std::string& placeholder, std::function<void(const std::string&)> take,
+            const std::string& help);
   // All that follows --, which must not be nothing.
   void command(std::vector<std::string>& argv);
+  void optional_command(std::vector<std::string>& argv);
 
   void parse();
 

@@ -94,8 +94,12 @@ Task<int> shell(Invocation& call) {
   } else {
     sandbox = co_await call.sandbox();
   }
-  co_return co_await Foreground(call.loop, call.client().dialer(sandbox), Attachment::starting(std::move(command)))
-      .run();
+  const Attachment::Plan plan = Attachment::starting(std::move(command));
+  Foreground foreground(call.loop, call.client().dialer(sandbox), plan);
+  if (plan.terminal) foreground.allow_detaching();
+  const int status = co_await foreground.run();
+  if (foreground.detached()) tell_how_to_attach(plan.key);
+  co_return status;
 }
 
 }  // namespace

@@ -32,12 +32,30 @@ StdioSink::StdioSink(Loop& loop, std::function<void()> on_failure)
 
 Task<> StdioSink::on_output(FrameType stream, std::string_view bytes) {
   if (failure_ != 0) co_return;
+  if (drawn_) drawn_->follow(bytes);
   failure_ = co_await (stream == FrameType::err ? err_ : out_).write(bytes);
   if (failure_ != 0) on_failure_();
 }
 
 Task<size_t> StdioSink::take_from(Descriptor& socket, FrameType stream, size_t most) {
   return (stream == FrameType::err ? err_ : out_).splice_from(socket, failure_ == 0 ? most : 0);
+}
+
+// What is on the screen is erased, and not scrolled away, since after the first it is a stale copy.
+Task<> StdioSink::on_keyframe(Position, TerminalSize, std::string_view paint) {
+  co_await on_output(FrameType::out, fmt::format("\x18{}\x1b[H\x1b[J{}", drawn_ ? drawn_->put_back() : "", paint));
+}
+
+Task<> StdioSink::on_demoted() {
+  co_await err_.write("\r\nberth: another client controls this session, so you only watch; Ctrl-] d leaves\r\n");
+}
+
+void StdioSink::resize(TerminalSize size) {
+  if (drawn_) drawn_->resize(size);
+}
+
+void StdioSink::put_terminal_back() {
+  if (drawn_) std::ignore = write_all(STDOUT_FILENO, drawn_->put_back());
 }
 
 void StdioSink::on_gap(std::uint64_t bytes) {
@@ -52,25 +70,32 @@ std::optional<int> StdioSink::failure_status() const {
 
 Foreground::Foreground(Loop& loop, SessionDialer dial, Attachment::Plan plan, std::function<Task<>()> on_interrupt)
     : loop_(loop),
-      command_(plan.start.value_or(Command{})),
+      command_(plan.start.value_or(Command{.terminal = TerminalSize{}, .input = true})),
+      owns_command_(plan.start.has_value()),
       on_interrupt_(std::move(on_interrupt)),
       attachment_(std::move(dial), std::move(plan)),
+      sink_(loop, [this] { owns_command_&& attachment_.controls() ? attachment_.stop() : attachment_.leave(); }),
       signals_(loop, signals_to_pass()) {}
 
 Task<int> Foreground::run() {
   if (command_.input) stdin_.emplace(loop_);
   if (command_.input && command_.terminal) raw_mode_.emplace();
 
-  StdioSink sink(loop_, [this] { attachment_.stop(); });
+  const auto size = command_.terminal ? own_terminal_size() : std::nullopt;
+  if (command_.terminal && ::isatty(STDOUT_FILENO) != 0) sink_.draws_on_terminal(size.value_or(TerminalSize{}));
+  if (size && !owns_command_) attachment_.resize(*size);
   std::optional<Outcome> outcome;
   const auto follow = [&]() -> Task<> {
-    outcome = co_await attachment_.run(sink, feed(), [this] {
+    outcome = co_await attachment_.run(sink_, feed(), [this] {
       if (stdin_) stdin_->close();
     });
   };
-  co_await together(follow(), pass_signals(), [this] { signals_.close(); });
-  raw_mode_.reset();
-  if (const auto status = sink.failure_status()) co_return *status;
+  co_await together(follow(), pass_signals(), [this] {
+    signals_.close();
+    sink_.put_terminal_back();
+    raw_mode_.reset();
+  });
+  if (const auto status = sink_.failure_status()) co_return *status;
   if (interrupted_ && outcome && outcome->signal == SIGINT) std::ignore = std::raise(SIGINT);
   co_return report_outcome(outcome.value_or(Outcome{}));
 }
@@ -79,14 +104,26 @@ Task<> Foreground::feed() {
   if (!stdin_) co_return;
   const auto buffer = std::make_unique_for_overwrite<std::array<char, largest_chunk>>();
   while (const size_t size = co_await stdin_->read_some(*buffer)) {
-    if (!co_await attachment_.send_input({buffer->data(), size})) co_return;
+    const std::string_view typed(buffer->data(), size);
+    if (!co_await attachment_.send_input(detach_keys_ ? detach_keys_->pass(typed) : typed)) co_return;
+    if (detached()) break;
   }
-  attachment_.end_input();
+  if (!detached()) co_return owns_command_ ? attachment_.end_input() : void();
+  attachment_.detach();
+  co_await attachment_.flush_input(after(signal_patience));
+  attachment_.leave();
 }
 
 bool Foreground::pass_signal(int signal) {
   if (signal == SIGWINCH) {
-    if (const auto size = own_terminal_size(); size && command_.terminal) attachment_.resize(*size);
+    if (const auto size = own_terminal_size(); size && command_.terminal) {
+      attachment_.resize(*size);
+      sink_.resize(*size);
+    }
+    return false;
+  }
+  if (!owns_command_ || !attachment_.controls()) {
+    attachment_.leave();
     return false;
   }
   interrupted_ |= signal == SIGINT;
@@ -113,12 +150,18 @@ Task<> Foreground::pass_signals() {
   if (attachment_.over()) co_return;
 
   // The output may be stuck in a write that nothing can interrupt, so we leave from here.
+  sink_.put_terminal_back();
   raw_mode_.reset();
   attachment_.leave();
   if (on_interrupt_) co_await on_interrupt_();
   std::ignore = std::raise(ending_signal);
   signals_.unblock();
   ::_exit(128 + ending_signal);
+}
+
+void tell_how_to_attach(const std::string& session_key) {
+  if (::isatty(STDERR_FILENO) != 0) std::ignore = write_all(STDERR_FILENO, "\n");
+  tell(fmt::format("detached; to go on: berth session attach --write {}", session_key.substr(0, 8)));
 }
 
 int report_outcome(const Outcome& outcome) {

@@ -106,6 +106,26 @@ Task<int> health(Invocation& call) {
   co_return show(call, health, table);
 }
 
+Task<int> list_agents(Invocation& call) {
+  call.takes_json();
+  call.arguments.parse();
+  const AgentList list = co_await call.client().agents();
+  Table table{{"AGENT", "STATUS", "INSTANCE"}};
+  for (const AgentView& agent : list.agents) table.push_back({agent.id, agent.status, agent.instance_id});
+  co_return show(call, list, table);
+}
+
+Task<int> get_instance(Invocation& call) {
+  const std::string sandbox = co_await parse_sandbox(call);
+  const InstanceView view = co_await call.client().instance(sandbox);
+  co_return show(call, view,
+                 {{"name", view.name},
+                  {"id", view.id},
+                  {"runtime", view.runtime},
+                  {"state", std::string(name_of(view.state))},
+                  {"agent", view.operation_status}});
+}
+
 Task<int> logs(Invocation& call) {
   bool of_daemon = false;
   call.takes_sandbox();
@@ -169,6 +189,8 @@ std::vector<Verb> sandbox_verbs() {
       {"pause", "Freeze a sandbox's processes", "berth pause web", change<&Client::pause>},
       {"resume", "Let a paused sandbox run on", "berth resume web", change<&Client::resume>},
       {"rm", "Remove sandboxes and their files", "berth rm web db", remove},
+      {"vm get", "Show a sandbox as an orchestrator's instance", "berth vm get web --json", get_instance},
+      {"agent list", "List the sandboxes' agents", "berth agent list --json", list_agents},
       {"agent health", "Ask a sandbox's agent how it is", "berth agent health web", health},
   };
 }

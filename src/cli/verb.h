@@ -49,6 +49,7 @@ int exit_status(const std::exception& error);
 std::vector<Verb> command_verbs();
 std::vector<Verb> sandbox_verbs();
 std::vector<Verb> session_verbs();
+std::vector<Verb> tui_verbs();
 std::vector<Verb> daemon_verbs();
 
 }  // namespace berth

@@ -27,6 +27,9 @@ std::string path_of(std::string_view sandbox, std::string_view rest = {}) {
   if (reply.head.field("content-type").starts_with("application/json")) {
     throw Error(fault, printable(from_json<ErrorReply>(reply.body).error));
   }
+  if (reply.head.field("content-type") == "application/problem+json") {
+    throw Error(fault, printable(from_json<Problem>(reply.body).detail));
+  }
   fail(fault, "the daemon answered {}: {}", reply.head.status, printable(trim(reply.body.substr(0, 200))));
 }
 
@@ -51,20 +54,21 @@ Task<std::unique_ptr<Connection>> Client::connect(Endpoint::Start start) {
   co_return co_await endpoint_.connect(loop_, start);
 }
 
-Task<std::string> Client::exchange(Connection& connection, HttpRequest request) const {
+Task<std::string> Client::exchange(Connection& connection, HttpRequest request, Duration takes) const {
   if (!endpoint_.token().empty()) request.fields.emplace_back("Authorization", "Bearer " + endpoint_.token());
   const bool upgrade = !request.upgrade.empty();
-  HttpReply reply = co_await send_request(connection, request, "the daemon", upgrade ? never : after(reply_patience));
+  HttpReply reply =
+      co_await send_request(connection, request, "the daemon", upgrade ? never : after(takes + reply_patience));
   if (upgrade ? reply.head.status != 101 : reply.head.status / 100 != 2) fail_as(reply);
   if (!upgrade && !reply.head.keep_alive) connection.close();
   co_return std::move(reply.body);
 }
 
-Task<std::string> Client::fetch(HttpRequest request) {
+Task<std::string> Client::fetch(HttpRequest request, Duration takes) {
   for (int tries_left = request.method == "GET" ? 3 : 1;;) {
     auto connection = co_await connect(Endpoint::Start::yes);
     try {
-      std::string body = co_await exchange(*connection, request);
+      std::string body = co_await exchange(*connection, request, takes);
       idle_ = std::move(connection);
       co_return body;
     } catch (const Error& error) {
@@ -97,8 +101,49 @@ Task<ActionReply> Client::remove(std::string sandbox, Removal removal) {
   return call<ActionReply>("DELETE", path_of(sandbox, removal == Removal::if_idle ? "?if_idle=true" : ""));
 }
 
-Task<std::vector<SessionInfo>> Client::sessions(std::string sandbox) {
-  return call<std::vector<SessionInfo>>("GET", path_of(sandbox, "/sessions"));
+Task<std::vector<SessionView>> Client::sessions(std::string sandbox) {
+  return call<std::vector<SessionView>>("GET", path_of(sandbox, "/sessions"));
+}
+
+Task<std::vector<SessionView>> Client::sessions() { return call<std::vector<SessionView>>("GET", "/api/v1/sessions"); }
+Task<SessionView> Client::session(std::string id) {
+  return call<SessionView>("GET", "/api/v1/sessions/" + percent_encode(id));
+}
+Task<AgentList> Client::agents() { return call<AgentList>("GET", "/api/v1/agents"); }
+
+Task<InstanceView> Client::instance(std::string sandbox) {
+  return call<InstanceView>("GET", "/api/v2/admin/instances/" + percent_encode(sandbox));
+}
+
+Task<SessionView> Client::create_session(std::string sandbox, NewSession request) {
+  return call<SessionView>("POST", fmt::format("/api/v1/agents/{}/sessions", percent_encode(sandbox)),
+                           to_json(request));
+}
+
+Task<> Client::remove_session(std::string sandbox, std::string key) {
+  co_await fetch(
+      {.method = "DELETE",
+       .target = fmt::format("/api/v1/agents/{}/sessions/{}", percent_encode(sandbox), percent_encode(key))});
+}
+
+Task<Snapshot> Client::snapshot(std::string session_id, bool with_ansi) {
+  return call<Snapshot>("GET",
+                        fmt::format("/api/v1/sessions/{}/screen?ansi={}", percent_encode(session_id), with_ansi));
+}
+
+Task<DriveReply> Client::drive(std::string session_id, DriveRequest request) {
+  const std::string target = fmt::format("/api/v1/sessions/{}/drive", percent_encode(session_id));
+  for (const Time deadline = after(Duration(request.timeout_ms));; co_await sleep_for(10ms)) {
+    try {
+      const Duration takes(request.wait_lease_ms + request.timeout_ms);
+      co_return from_json<DriveReply>(
+          co_await fetch({.method = "POST", .target = target, .body = to_json(request)}, takes));
+    } catch (const Error& error) {
+      if (error.fault() != Fault::disconnected || Clock::now() > deadline) throw;
+      if (!request.write.empty()) fail(error.fault(), "{}; the input may have been written", error.what());
+    }
+    request.timeout_ms = std::max<std::int64_t>(-since(deadline).count(), 0);
+  }
 }
 
 Task<> Client::stop_session(std::string sandbox, std::string key) {

@@ -11,7 +11,9 @@
 #include "net/http_client.h"
 #include "protocol/agent_messages.h"
 #include "protocol/daemon_messages.h"
+#include "protocol/orchestration_messages.h"
 #include "protocol/session_messages.h"
+#include "protocol/terminal_messages.h"
 
 namespace berth {
 
@@ -55,7 +57,19 @@ class Client {
   Task<CommandResult> run(std::string sandbox, Command command, std::string input = {});
   // For an Attachment, which streams both ways.
   SessionDialer dialer(std::string sandbox);
-  Task<std::vector<SessionInfo>> sessions(std::string sandbox);
+  Task<std::vector<SessionView>> sessions(std::string sandbox);
+  // Of every sandbox that answers.
+  Task<std::vector<SessionView>> sessions();
+  Task<SessionView> session(std::string id);
+  Task<> remove_session(std::string sandbox, std::string key);
+
+  // A terminal that runs with nobody attached.
+  Task<SessionView> create_session(std::string sandbox, NewSession request);
+  Task<Snapshot> snapshot(std::string session_id, bool with_ansi = false);
+  // One that only waits goes on across a restart of the daemon.
+  Task<DriveReply> drive(std::string session_id, DriveRequest request);
+  Task<AgentList> agents();
+  Task<InstanceView> instance(std::string sandbox);
   Task<> stop_session(std::string sandbox, std::string key);
 
   Task<DaemonInfo> info();
@@ -67,9 +81,9 @@ class Client {
  private:
   template <class Reply>
   Task<Reply> call(std::string method, std::string target, std::string body = {});
-  Task<std::string> fetch(HttpRequest request);
+  Task<std::string> fetch(HttpRequest request, Duration takes = {});
   Task<std::unique_ptr<Connection>> connect(Endpoint::Start start);
-  Task<std::string> exchange(Connection& connection, HttpRequest request) const;
+  Task<std::string> exchange(Connection& connection, HttpRequest request, Duration takes = {}) const;
   Task<std::unique_ptr<Connection>> dial(std::string target, std::string opening, Endpoint::Start start);
 
   Loop& loop_;

@@ -43,8 +43,22 @@ Runtimes make_runtimes(Loop& loop, const Home& home, const Config& config) {
   return runtimes;
 }
 
+Problem problem_for(const std::vector<std::string>& path, int status, const std::string& message) {
+  if (status == 400) return {.title = "Not valid", .status = 422, .code = "validation.failed", .detail = message};
+  if (status != 404) return {.title = "Refused", .status = status, .code = "request.failed", .detail = message};
+  const bool is_operation = path.size() > 3 && path[3] == "operations";
+  return {.title = "Not found",
+          .status = status,
+          .code = is_operation ? "operation.not_found" : "instance.not_found",
+          .detail = message};
+}
+
 Task<> report_as_json(Exchange& exchange, int status, const std::string& message) {
   const HttpFields fields = status == 401 ? HttpFields{{"WWW-Authenticate", "Bearer"}} : HttpFields{};
+  if (exchange.head().target.starts_with("/api/v2/")) {
+    const Problem problem = problem_for(exchange.path(), status, message);
+    return exchange.reply(problem.status, "application/problem+json", to_json(problem) + "\n", fields);
+  }
   return exchange.reply(status, json_type, to_json(ErrorReply{message}) + "\n", fields);
 }
 
@@ -71,13 +85,15 @@ Daemon::Daemon(Loop& loop, Home home)
            .config = config_,
            .runtimes = runtimes_,
            .sandboxes = sandboxes_,
+           .operations = operations_,
            .info = {.version = std::string(version()),
                     .url = "http://" + TcpAddress::of_listener(tcp_.get()).text(),
                     .socket = home_.socket(),
                     .pid = std::to_string(::getpid())},
            .shut_down = [this] { stop_signals_.close(); }},
       server_(report_as_json) {
-  for (const auto& routes : {guest_routes(), session_routes(), sandbox_routes(), system_routes()}) {
+  for (const auto& routes :
+       {guest_routes(), session_routes(), terminal_routes(), sandbox_routes(), instance_routes(), system_routes()}) {
     for (const ApiRoute& route : routes) {
       server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
     }

@@ -35,6 +35,7 @@ class Daemon {
   Sandboxes sandboxes_;
   Descriptor tcp_;
   Descriptor local_;
+  std::deque<std::shared_ptr<OperationView>> operations_;
   Api api_;
   HttpServer server_;
 };

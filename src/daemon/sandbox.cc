@@ -5,6 +5,7 @@
 #include "attach/agent_client.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "base/text.h"
 #include "protocol/json.h"
 #include "session/key.h"
 
@@ -57,13 +58,12 @@ std::shared_ptr<Machine> Sandbox::running_machine() const {
   return machine_;
 }
 
-Task<std::vector<SessionInfo>> Sandbox::sessions() const {
+Task<std::vector<SessionView>> Sandbox::sessions(std::string host) const {
   const auto machine = running_machine();
-  auto sessions = from_json<std::vector<SessionInfo>>(co_await ask_agent(machine->link(), {.target = "/sessions"}));
-  std::erase_if(sessions, [](const SessionInfo& session) { return !is_session_key(session.key); });
-  for (SessionInfo& session : sessions) {
-    session.id = public_session_id(record_.id, session.key);
-    session.sandbox = record_.name;
+  const std::string reply = to_valid_utf8(co_await ask_agent(machine->link(), {.target = "/sessions"}));
+  std::vector<SessionView> sessions;
+  for (const Instance sandbox = instance(); const SessionInfo& session : from_json<std::vector<SessionInfo>>(reply)) {
+    if (is_session_key(session.key)) sessions.push_back(view_of(session, sandbox, host));
   }
   co_return sessions;
 }
@@ -71,8 +71,8 @@ Task<std::vector<SessionInfo>> Sandbox::sessions() const {
 Task<bool> Sandbox::busy() const {
   if (status() != SandboxStatus::running) co_return status() == SandboxStatus::paused&& record_.busy_when_paused;
   try {
-    co_return std::ranges::any_of(co_await sessions(), [](const SessionInfo& session) {
-      return !session.outcome && (session.terminal || session.detached);
+    co_return std::ranges::any_of(co_await sessions({}), [](const SessionView& session) {
+      return !session.outcome && (session.has_screen || session.detached);
     });
   } catch (const Error&) {
     co_return true;  // Work that cannot be seen may be there all the same.

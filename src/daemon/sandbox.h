@@ -13,6 +13,7 @@
 #include "daemon/config.h"
 #include "daemon/record.h"
 #include "daemon/store.h"
+#include "protocol/orchestration_messages.h"
 #include "protocol/session_messages.h"
 #include "runtime/runtime.h"
 
@@ -56,7 +57,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
 
   // Fails, naming the way to get it running, unless its agent can answer.
   [[nodiscard]] std::shared_ptr<Machine> running_machine() const;
-  Task<std::vector<SessionInfo>> sessions() const;
+  // `host` goes into their URLs.
+  Task<std::vector<SessionView>> sessions(std::string host) const;
 
  private:
   [[noreturn]] void fail_as_not_running() const;

@@ -24,16 +24,20 @@ Task<> Sandboxes::take_up() {
   for (const auto& sandbox : all()) sandbox->take_up();
 }
 
-std::shared_ptr<Sandbox> Sandboxes::add(SandboxRecord record) {
-  const auto runtime = runtimes_.find(record.runtime);
-  if (runtime == runtimes_.end()) {
+void Sandboxes::require_room_for(const SandboxRecord& record) const {
+  if (!runtimes_.contains(record.runtime)) {
     std::vector<std::string> names;
     for (const auto& [name, other] : runtimes_) names.push_back(name);
     fail(Fault::invalid, "there is no runtime \"{}\"; use {}", printable(record.runtime), join(names, " or "));
   }
   if (by_name_.contains(record.name)) fail(Fault::conflict, "the name {} is taken", record.name);
+}
+
+std::shared_ptr<Sandbox> Sandboxes::add(SandboxRecord record) {
+  require_room_for(record);
   const std::string name = record.name;
-  return by_name_[name] = std::make_shared<Sandbox>(context_, *runtime->second, std::move(record));
+  Runtime& runtime = *runtimes_.at(record.runtime);
+  return by_name_[name] = std::make_shared<Sandbox>(context_, runtime, std::move(record));
 }
 
 std::string Sandboxes::next_name() const {

@@ -30,6 +30,8 @@ class Sandboxes {
 
   Task<std::shared_ptr<Sandbox>> create(SandboxRecord record, Time deadline);
 
+  // Fails if its name is taken, or its runtime is unknown.
+  void require_room_for(const SandboxRecord& record) const;
   // Fails with Fault::not_found.
   [[nodiscard]] std::shared_ptr<Sandbox> get(const std::string& name_or_id) const;
   // The oldest first.

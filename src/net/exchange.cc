@@ -1,5 +1,6 @@
 #include "net/exchange.h"
 
+#include "async/together.h"
 #include "base/text.h"
 
 namespace berth {
@@ -28,6 +29,13 @@ Task<> Exchange::wait_for_hangup() {
   while (connection_.buffered().size() <= HttpHead::largest) {
     if (co_await connection_.fill() != Connection::Filled::more) break;
   }
+}
+
+Task<> Exchange::until_hangup(Task<> work, std::function<void()> end_work) {
+  return together(std::move(work), wait_for_hangup(), [this, end_work = std::move(end_work)] {
+    end_work();
+    connection_.interrupt_reading();
+  });
 }
 
 void Exchange::defer_head(int status, std::string_view type, const HttpFields& fields) {

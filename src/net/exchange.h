@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -38,6 +39,8 @@ class Exchange {
 
   // After the body, returns when the client hangs up or the read is interrupted.
   Task<> wait_for_hangup();
+  // Runs `work`, and calls `end_work` when that is over or the client hangs up.
+  Task<> until_hangup(Task<> work, std::function<void()> end_work);
 
   Task<> reply(int status, std::string_view type, std::string body, HttpFields fields = {});
   Task<> reply_json(std::string json, int status = 200) { return reply(status, json_type, std::move(json += '\n')); }

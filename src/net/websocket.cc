@@ -6,6 +6,7 @@
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/websocket/stream.hpp>
 
+#include "async/turns.h"
 #include "base/text.h"
 
 namespace berth {
@@ -82,18 +83,17 @@ struct WebSocket::State {
 
   beast::websocket::stream<BeastSocket, false> stream;
   beast::flat_buffer message;
+  Turns writers;
 };
 
 WebSocket::WebSocket(Loop& loop, Connection& connection) : state_(std::make_unique<State>(loop, connection)) {
   state_->stream.read_message_max(largest_message);
   state_->stream.auto_fragment(false);
-  state_->stream.set_option(beast::websocket::stream_base::timeout{
-      .handshake_timeout = std::chrono::seconds(5), .idle_timeout = beast::websocket::stream_base::none()});
 }
 
 WebSocket::~WebSocket() = default;
 
-Task<std::unique_ptr<WebSocket>> WebSocket::accept(Loop& loop, Exchange& exchange) {
+Task<std::unique_ptr<WebSocket>> WebSocket::accept(Loop& loop, Exchange& exchange, Options options) {
   if (!exchange.asks_for_upgrade("websocket")) {
     co_await exchange.reply(426, text_type, "this route needs a WebSocket\n", {{"Upgrade", "websocket"}});
     co_return nullptr;
@@ -103,6 +103,14 @@ Task<std::unique_ptr<WebSocket>> WebSocket::accept(Loop& loop, Exchange& exchang
     request.set(name, exchange.head().field(name).substr(0, 1024));
   }
   auto socket = std::make_unique<WebSocket>(loop, exchange.take_over());
+  using Base = beast::websocket::stream_base;
+  socket->state_->stream.set_option(Base::timeout{.handshake_timeout = std::chrono::seconds(5),
+                                                  .idle_timeout = options.patience ? *options.patience : Base::none(),
+                                                  .keep_alive_pings = true});
+  socket->state_->stream.set_option(
+      Base::decorator([protocol = options.protocol](beast::websocket::response_type& reply) {
+        if (!protocol.empty()) reply.set("Sec-WebSocket-Protocol", protocol);
+      }));
   error_code error;
   co_await socket->state_->stream.async_accept(request, into(error));
   co_return error ? nullptr : std::move(socket);
@@ -117,6 +125,7 @@ Task<std::optional<WebSocket::Message>> WebSocket::read() {
 }
 
 Task<bool> WebSocket::write(Message message) {
+  const auto turn = co_await state_->writers.take();
   error_code error;
   state_->stream.text(message.text);
   co_await state_->stream.async_write(asio::const_buffer(message.data.data(), message.data.size()), into(error));
@@ -124,6 +133,7 @@ Task<bool> WebSocket::write(Message message) {
 }
 
 Task<> WebSocket::close(CloseCode code, std::string_view reason) {
+  const auto turn = co_await state_->writers.take();
   if (!state_->stream.is_open()) co_return;
   std::string text = to_valid_utf8(reason).substr(0, 123);
   text.resize(text.size() - incomplete_utf8_suffix(text));

@@ -8,7 +8,7 @@
 
 namespace berth {
 
-// The server's end of a WebSocket, for one reader and one writer at a time.
+// The server's end of a WebSocket, for one reader at a time. Writers take turns.
 class WebSocket {
  public:
   static constexpr size_t largest_message = size_t{16} << 20;
@@ -20,8 +20,13 @@ class WebSocket {
     std::string_view data;  // Valid until the next read.
   };
 
+  struct Options {
+    std::string protocol;
+    std::optional<Duration> patience;  // The peer is pinged, and dropped if it is silent for this long.
+  };
+
   // Empty if the request is no proper handshake; it has then been answered.
-  static Task<std::unique_ptr<WebSocket>> accept(Loop& loop, Exchange& exchange);
+  static Task<std::unique_ptr<WebSocket>> accept(Loop& loop, Exchange& exchange, Options options);
 
   WebSocket(Loop& loop, Connection& connection);
   ~WebSocket();

@@ -15,6 +15,17 @@ json::value parse(std::string_view text) {
   return value;
 }
 
+bool asks_for_something(const json::value* field) {
+  if (field == nullptr || field->is_null()) return false;
+  return *field != false && *field != "" && *field != json::array();
+}
+
+void refuse_fields(const json::object& fields, std::initializer_list<const char*> names) {
+  for (const char* name : names) {
+    if (asks_for_something(fields.if_contains(name))) fail(Fault::invalid, "\"{}\" is not supported", name);
+  }
+}
+
 void expect(bool holds, std::string_view name, std::string_view what) {
   if (!holds) fail(Fault::invalid, "{} must be {}", name, what);
 }

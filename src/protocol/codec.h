@@ -26,6 +26,8 @@ json::value parse(std::string_view text);
 template <class T>
 inline constexpr bool is_optional = boost::mp11::mp_similar<T, std::optional<int>>::value;
 template <class T>
+inline constexpr bool is_nullable = boost::mp11::mp_similar<T, OrNull<int>>::value;
+template <class T>
 inline constexpr bool is_vector = boost::mp11::mp_similar<T, std::vector<int>>::value;
 template <class T>
 inline constexpr bool is_map = boost::mp11::mp_similar<T, std::map<int, int>>::value;
@@ -39,6 +41,8 @@ template <class T>
 void encode(const T& from, json::value& to) {
   if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) {
     to = from;
+  } else if constexpr (is_nullable<T>) {
+    if (from) encode(*from, to);
   } else if constexpr (std::is_enum_v<T>) {
     to = boost::describe::enum_to_string(from, "");
   } else if constexpr (is_vector<T>) {
@@ -62,10 +66,14 @@ void encode(const T& from, json::value& to) {
 
 void expect(bool holds, std::string_view name, std::string_view what);
 
+// False for a field that is missing, null, false or empty.
+bool asks_for_something(const json::value* field);
+void refuse_fields(const json::object& fields, std::initializer_list<const char*> names);
+
 template <class T>
 void decode(const json::value& from, T& to, std::string_view name) {
   if (from.is_null()) return;
-  if constexpr (is_optional<T>) {
+  if constexpr (is_optional<T> || is_nullable<T>) {
     decode(from, to.emplace(), name);
   } else if constexpr (std::is_same_v<T, bool>) {
     expect(from.is_bool(), name, "true or false");

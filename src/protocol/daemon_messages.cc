@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "protocol/codec.h"
+#include "protocol/described.h"
 
 namespace berth {
 
-BOOST_DESCRIBE_ENUM(SandboxStatus, creating, running, paused, stopped, removing, error)
 BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 
 BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env, ttl,
@@ -33,11 +33,6 @@ constexpr const char* host_arch = "arm64";
 constexpr const char* host_arch = "amd64";
 #endif
 
-bool asks_for_something(const boost::json::value* field) {
-  if (field == nullptr || field->is_null()) return false;
-  return *field != false && *field != "" && *field != boost::json::array();
-}
-
 }  // namespace
 
 std::string_view name_of(SandboxStatus status) { return boost::describe::enum_to_string(status, ""); }
@@ -53,11 +48,9 @@ CreateRequest parse_create_request(std::string_view body) {
   codec::decode(value, request, "the JSON");
 
   const boost::json::object& fields = value.get_object();
-  for (const char* name :
-       {"gpu", "network", "userdata", "forwards", "mounts", "socket_forwards", "from", "from_pool"}) {
-    if (asks_for_something(fields.if_contains(name))) fail(Fault::invalid, "\"{}\" is not supported", name);
-  }
-  if (const auto* arch = fields.if_contains("arch"); asks_for_something(arch) && *arch != host_arch) {
+  codec::refuse_fields(fields,
+                       {"gpu", "network", "userdata", "forwards", "mounts", "socket_forwards", "from", "from_pool"});
+  if (const auto* arch = fields.if_contains("arch"); codec::asks_for_something(arch) && *arch != host_arch) {
     fail(Fault::invalid, "\"arch\" must be the host's, which is {}", host_arch);
   }
   return request;

@@ -1,7 +1,12 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
+
+// An optional that is written as null, and not left out, when it is empty.
+template <class Value>
+struct OrNull : std::optional<Value> {};
 
 // A message is a struct whose members are its fields. An empty optional is left out. On reading, a field that is
 // missing or null keeps its default, and one that is unknown is ignored. The definitions are in codec.h, which only

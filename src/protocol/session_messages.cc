@@ -1,25 +1,29 @@
 #include "protocol/session_messages.h"
 
 #include "protocol/codec.h"
+#include "protocol/described.h"
 
 namespace berth {
 
-BOOST_DESCRIBE_ENUM(Ending, exited, signaled, not_found, not_executable, not_started)
-BOOST_DESCRIBE_ENUM(StopCause, none, requested, timeout, abandoned, shutdown)
 BOOST_DESCRIBE_ENUM(Fault, failed, invalid, unauthorized, forbidden, not_found, conflict, too_large, stalled, timed_out,
                     unavailable, disconnected)
 
 std::string_view name_of(StopCause cause) { return boost::describe::enum_to_string(cause, ""); }
 
 BOOST_DESCRIBE_STRUCT(TerminalSize, (), (cols, rows))
-BOOST_DESCRIBE_STRUCT(Command, (), (argv, env, cwd, user, terminal, input, merge_output, detached, timeout_ms))
-BERTH_MESSAGE(Outcome, ending, code, signal, stopped, forced, output_cut, error, ended_at)
+BOOST_DESCRIBE_STRUCT(Command, (), (argv, env, cwd, user, terminal, input, merge_output, detached, timeout_ms, name))
+BERTH_JSON(Outcome)
 
-BERTH_MESSAGE(OpenRequest, start, epoch, position, controller, input_position)
+BOOST_DESCRIBE_ENUM(Claim, if_free, takeover, if_still_mine)
+BOOST_DESCRIBE_ENUM(View, log, live, replay, none)
+BOOST_DESCRIBE_STRUCT(ReaderInfo, (), (client, controls, lag))
+BERTH_JSON(std::vector<ReaderInfo>)
+BERTH_MESSAGE(OpenRequest, start, epoch, position, controller, input_position, claim, client, view)
 BERTH_MESSAGE(Attached, pid, started_at, window, log_end, running)
 BOOST_DESCRIBE_STRUCT(Epoch, (), (id, age_ms))
 BERTH_MESSAGE(Refusal, fault, error, epoch)
-BERTH_MESSAGE(SessionInfo, key, id, sandbox, argv, terminal, detached, pid, started_at, outcome)
+BERTH_MESSAGE(SessionInfo, key, name, argv, terminal, detached, pid, started_at, outcome, log_end, readers,
+              waiting_for_input, title)
 BERTH_JSON(std::vector<SessionInfo>)
 
 BOOST_DESCRIBE_STRUCT(LogBounds, (), (begin, end))

@@ -22,14 +22,23 @@ void validate(const Environment& environment) {
   }
 }
 
+TerminalSize checked_size(int cols, int rows) {
+  if (std::min(cols, rows) < 1 || std::max(cols, rows) > TerminalSize::largest) {
+    fail(Fault::invalid, "a terminal has 1 to {} columns and rows", TerminalSize::largest);
+  }
+  return {static_cast<std::uint16_t>(cols), static_cast<std::uint16_t>(rows)};
+}
+
 void validate(const Command& command) {
   for (const std::string& argument : command.argv) refuse_nul("an argument", argument);
   refuse_nul("the folder", command.cwd);
   refuse_nul("the user", command.user);
   validate(command.env);
-  if (command.terminal && !command.terminal->valid()) {
-    fail(Fault::invalid, "a terminal has 1 to {} columns and rows", TerminalSize::largest);
+  constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-";
+  if (command.name.size() > 63 || command.name.find_first_not_of(allowed) != std::string::npos) {
+    fail(Fault::invalid, "a session's name is up to 63 letters, digits, dots, dashes and underscores");
   }
+  if (command.terminal) checked_size(command.terminal->cols, command.terminal->rows);
   if (command.timeout_ms < 0 || command.timeout_ms > longest_duration.count()) {
     fail(Fault::invalid, "a timeout is between zero and ten years");
   }

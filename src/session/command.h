@@ -24,10 +24,13 @@ struct Command {
   bool detached = false;        // Runs on with nobody attached, and never waits for a reader.
   std::int64_t timeout_ms = 0;  // 0 is none.
 
+  std::string name;  // If it has one, no other that runs in the machine has the same.
+
   bool operator==(const Command&) const = default;
 };
 
-// Both fail with the name of what is wrong.
+// These fail with the name of what is wrong.
+TerminalSize checked_size(int cols, int rows);
 void validate(const Command& command);
 void validate(const Environment& environment);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -23,6 +24,7 @@ enum class FrameType : std::uint8_t {
   signal = 0x22,
   resize = 0x23,
   stop = 0x24,
+  detach = 0x25,
 
   // From the agent.
   attached = 0x40,
@@ -30,6 +32,9 @@ enum class FrameType : std::uint8_t {
   input_ack = 0x42,
   gap = 0x43,
   ended = 0x44,
+  paint = 0x45,
+  keyframe = 0x46,
+  readers = 0x47,
 
   // From the agent, and part of the log.
   out = 0x80,
@@ -54,6 +59,11 @@ inline constexpr size_t terminal_output_window = size_t{64} << 10;
 
 // How much stdin may be on its way or waiting in the agent.
 inline constexpr size_t input_window = size_t{1} << 20;
+
+// The controller of a terminal sends a frame at least this often, and after `lease_patience` without one, another
+// client may have the lease.
+inline constexpr std::chrono::seconds heartbeat_interval{5};
+inline constexpr std::chrono::seconds lease_patience{15};
 
 struct FrameHeader {
   static constexpr size_t size = 4;

@@ -29,6 +29,8 @@ class InputLedger {
   // Starts over for a new connection, and gives the number of the first frame that it will carry.
   std::uint64_t rewind();
 
+  // Whether the agent has taken all, and passed it on.
+  [[nodiscard]] bool settled() const { return kept_.empty() && agent_.bytes_waiting == 0; }
   [[nodiscard]] std::uint64_t frames_taken() const { return agent_.frames_taken; }
   [[nodiscard]] std::uint64_t frames_added() const { return agent_.frames_taken + kept_.size(); }
 

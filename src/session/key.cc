@@ -22,4 +22,11 @@ std::string public_session_id(std::string_view sandbox_id, std::string_view key)
                      sandbox_id.substr(sandbox_id.rfind('-') + 1));
 }
 
+std::optional<std::string> session_key_in(std::string_view sandbox_id, std::string_view id) {
+  std::string key(id.substr(0, id.rfind('-')));
+  std::erase(key, '-');
+  if (!is_session_key(key) || public_session_id(sandbox_id, key) != id) return std::nullopt;
+  return key;
+}
+
 }  // namespace berth

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -13,5 +14,8 @@ std::string make_session_key();
 bool is_session_key(std::string_view text);
 
 std::string public_session_id(std::string_view sandbox_id, std::string_view key);
+
+// The key, if `id` is the public id of a session in that sandbox.
+std::optional<std::string> session_key_in(std::string_view sandbox_id, std::string_view id);
 
 }  // namespace berth

@@ -11,6 +11,8 @@ namespace berth {
 
 // A position counts the bytes of all frames, headers included, that the session has ever logged.
 using Position = std::uint64_t;
+// For a reader that wants a keyframe, and nothing before it.
+inline constexpr Position from_now = UINT64_MAX;
 
 struct LogBounds {
   Position begin = 0;  // Of the oldest frame that is still held.

@@ -122,7 +122,7 @@ TEST_P(Routes, GiveAShellOverAWebSocket) {
 
 TEST_P(Routes, KeepBinaryOutputInAShell) {
   run(R"(bytes='seq 400000 | gzip -nf'; sh -c "$bytes" >data
-         shell shell=/bin/sh "stty raw; $bytes; exit" | tail -c $(stat -c%s data) | cmp - data)");
+         shell shell=/bin/sh "stty raw -echo; $bytes; exit" | tail -c $(stat -c%s data) | cmp - data)");
 }
 
 TEST_P(Routes, ReportOnTheMachine) {

@@ -6,6 +6,8 @@
 
 #include <cstdlib>
 
+#include "terminal/terminal.h"
+#include "terminal/text.h"
 #include "world.h"
 
 namespace berth::test {
@@ -33,6 +35,15 @@ class Terminal : public World {
     return (modes.c_lflag & ICANON) != 0;
   }
 
+  // Plays the user's terminal, until it shows that text.
+  void draw_until(const std::string& text) {
+    while (screen_text(outer_.screen()).find(text) == std::string::npos) {
+      outer_.feed(screen_.read(1));
+      screen_.send(outer_.take_replies());
+    }
+  }
+
+  terminal::Terminal outer_{{100, 30}};
   Channel screen_{open_file("/dev/ptmx", O_RDWR | O_NOCTTY)};
 };
 
@@ -67,6 +78,91 @@ TEST_F(Terminal, KeepsItsShellWhenTheDaemonIsKilled) {
   screen_.send("echo \"<$kept>\"; exit\r");
   screen_.read_until("<yes>");
   EXPECT_EQ(job.finish().status, 0);
+}
+
+TEST_F(Terminal, IsCleanAfterADetachAndAsItWasAfterAnAttach) {
+  run(R"(berth new -n box
+         new_session sh -c 'printf "main\033[?1049;1002;1006;2004h\033[>1u\033[?25lfull"; stty raw -echo; head -c1; stty size; cat'
+         tui_wait --text full)");
+  for (int round = 0; round < 2; ++round) {
+    Job job = start_in_terminal("berth session attach --write box/t; echo \"back $?\"");
+    draw_until("full");
+    if (round == 0) screen_.send("!");
+    draw_until("!30 100");
+    outer_.feed(screen_.read_until(round == 0 ? "\n" : "\x1b[?1006h"));
+    EXPECT_EQ(outer_.screen().modes(), (terminal::Modes{.bracketed_paste = true,
+                                                        .cursor_visible = false,
+                                                        .mouse_tracking = 1002,
+                                                        .mouse_encoding = 1006,
+                                                        .kitty_keyboard = 1}));
+    screen_.send("\x1b[93;5ud");
+    draw_until("back 0");
+    EXPECT_EQ(outer_.screen().modes(), terminal::Modes{});
+    EXPECT_FALSE(outer_.screen().shows_alternate());
+    EXPECT_EQ(job.finish().status, 0);
+    EXPECT_TRUE(edits_lines());
+  }
+}
+
+TEST_F(Terminal, IsPutBackWhenItsProgramIsKilled) {
+  Job job = start_in_terminal(R"(berth run -t -- sh -c 'printf "\033[?1049;1000h"; kill -KILL $$' || echo back)");
+  draw_until("back");
+  EXPECT_EQ(outer_.screen().modes(), terminal::Modes{});
+  EXPECT_FALSE(outer_.screen().shows_alternate());
+  job.finish();
+}
+
+TEST_F(Terminal, ShowsNoStrayBytesOfASequenceThatItJoinsHalfWay) {
+  run(R"(berth new -n box; new_session sh -c 'stty -echo; printf "a\033[3"; read -r x; printf "1mb."; cat'; tui_wait --input)");
+  Job job = start_in_terminal("exec berth session attach box/t");
+  draw_until("a");
+  run("tui_send --enter");
+  draw_until(".");
+  EXPECT_EQ(screen_text(outer_.screen()), "ab.");
+  EXPECT_EQ(out("berth tui snapshot box/t --json | jq .cols"), "120\n");
+}
+
+TEST_F(Terminal, AddsNoSecondAnswerToAQuery) {
+  run(R"(berth new -n box
+         new_session bash -c 'echo ready; stty -echo; read -r x; printf "\e[5nasked "; read -r x; echo "<${x//$'\''\e'\''/^}>"; cat')");
+  Job job = start_in_terminal("exec berth session attach --write box/t");
+  draw_until("ready");
+  run("tui_wait --input");
+  screen_.send("\r");
+  draw_until("asked");
+  screen_.send("\r");
+  draw_until(">");
+  EXPECT_THAT(screen_text(outer_.screen()), HasSubstr("<^[0n>"));
+}
+
+TEST_F(Terminal, HoldsUpNothingWhenItsClientIsStoppedInAFlood) {
+  run("berth new -n box; new_session sh -c 'echo ready; read -r x; seq 1000000; echo flooded; cat'");
+  Job job = start_in_terminal("exec berth session attach --write box/t");
+  draw_until("ready");
+  screen_.send("\r");
+  draw_until("1");
+  job.signal(SIGSTOP);
+  run("tui_wait --text flooded; tui_send --wait-lease 3m --text taken");
+  job.signal(SIGCONT);
+  screen_.read_until("you only watch");
+  screen_.read_until("taken");
+}
+
+TEST_F(Terminal, LeavesAShellRunningAtADetachAndLosesItToATakeover) {
+  Job job =
+      start_in_terminal("berth sh; berth session attach --write $(berth session list --json | jq -r .[0].command_id)");
+  screen_.read_until(":/work");
+  screen_.send(
+      "kept=yes\r\x1d"
+      "d");
+  screen_.read_until("detached");
+  screen_.read_until("kept=yes");
+  Job other = start("berth session attach --takeover $(berth session list --json | jq -r .[0].session_id)");
+  screen_.read_until("you only watch");
+  other.in.send("echo \"<$kept>\"; exit 7\r");
+  screen_.read_until("<yes>");
+  EXPECT_EQ(other.finish().status, 7);
+  EXPECT_EQ(job.finish().status, 7);
 }
 
 TEST_F(Terminal, IsNotReadWithoutTheFlag) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <functional>
 #include <memory>
 
@@ -17,11 +18,15 @@ struct Api {
     return sandboxes.get(exchange.path().at(1));
   }
 
+  // Where the caller can open a WebSocket.
+  [[nodiscard]] std::string host_for(Exchange& exchange) const;
+
   Loop& loop;
   const Home& home;
   const Config& config;
   const Runtimes& runtimes;
   Sandboxes& sandboxes;
+  std::deque<std::shared_ptr<OperationView>>& operations;  // The newest, since the daemon started.
   DaemonInfo info;
   std::function<void()> shut_down;
 };
@@ -37,7 +42,12 @@ struct ApiRoute {
 std::vector<ApiRoute> sandbox_routes();
 std::vector<ApiRoute> guest_routes();
 std::vector<ApiRoute> session_routes();
+std::vector<ApiRoute> terminal_routes();
+std::vector<ApiRoute> instance_routes();
 std::vector<ApiRoute> system_routes();
+
+Task<> serve_orchestrator(const Api& api, Exchange& exchange);
+Task<> serve_pty_socket(const Api& api, Exchange& exchange);
 
 SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox);
 

@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "daemon/api/api.h"
 #include "net/relay.h"
+#include "net/socket.h"
 #include "protocol/json.h"
 #include "session/key.h"
 
@@ -54,7 +55,7 @@ Task<> attach(const Api& api, Exchange& exchange) {
 
 Task<> list_sessions(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
-  co_await exchange.reply_json(to_valid_utf8(to_json(co_await sandbox->sessions())));
+  co_await exchange.reply_json(to_json(co_await sandbox->sessions(api.host_for(exchange))));
 }
 
 Task<> stop_session(const Api& api, Exchange& exchange) {
@@ -68,6 +69,13 @@ Task<std::unique_ptr<Connection>> dial(std::shared_ptr<Machine> machine, std::st
 }
 
 }  // namespace
+
+// A caller on TCP may have come through a tunnel, whose address only it knows.
+std::string Api::host_for(Exchange& exchange) const {
+  const std::string_view host = exchange.head().field("host");
+  if (!host.empty() && !peer_credentials(exchange.connection())) return to_valid_utf8(host);
+  return info.url.substr(info.url.rfind('/') + 1);
+}
 
 SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox) {
   return [sandbox = std::move(sandbox)](std::string key, std::string opening) {

@@ -1,0 +1,57 @@
+#include "daemon/api/found_session.h"
+
+#include "attach/agent_client.h"
+#include "base/text.h"
+#include "session/key.h"
+
+namespace berth {
+
+Task<FoundSession> FoundSession::find(const Api& api, std::string id) {
+  for (const auto& sandbox : api.sandboxes.all()) {
+    if (auto key = session_key_in(sandbox->record().id, id)) co_return FoundSession{sandbox, std::move(*key)};
+    if (!is_session_key(id) || sandbox->status() != SandboxStatus::running) continue;
+    const FoundSession candidate{sandbox, id};
+    try {
+      co_await candidate.info();
+      co_return candidate;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  fail(Fault::not_found, "there is no session {}", printable(id.substr(0, 80)));
+}
+
+std::string FoundSession::id() const { return public_session_id(sandbox->record().id, key); }
+
+Task<std::unique_ptr<Connection>> FoundSession::connect() const {
+  const auto machine = sandbox->running_machine();
+  co_return co_await machine->link().open();
+}
+
+Task<std::string> FoundSession::ask(std::string method, std::string rest) const {
+  const auto machine = sandbox->running_machine();
+  co_return to_valid_utf8(co_await ask_agent(machine->link(), {.method = method, .target = "/sessions/" + key + rest}));
+}
+
+Task<SessionInfo> FoundSession::info() const {
+  auto info = from_json<SessionInfo>(co_await ask("GET", "/info"));
+  info.key = key;
+  co_return info;
+}
+
+Task<Snapshot> FoundSession::snapshot(bool with_ansi) const {
+  auto snapshot = from_json<Snapshot>(co_await ask("GET", with_ansi ? "/screen?ansi=true" : "/screen"));
+  snapshot.session_id = id();
+  co_return snapshot;
+}
+
+Task<DriveReply> FoundSession::drive(Connection& agent, DriveRequest request) const {
+  validate(request);
+  const HttpRequest post{.method = "POST", .target = "/sessions/" + key + "/drive", .body = to_json(request)};
+  const Duration takes(request.wait_lease_ms + request.timeout_ms);
+  auto reply = from_json<DriveReply>(to_valid_utf8(co_await ask_agent(agent, post, takes)));
+  reply.screen.session_id = id();
+  co_return reply;
+}
+
+}  // namespace berth

@@ -1,0 +1,74 @@
+#include "daemon/api/lease.h"
+
+namespace berth {
+
+class Lease::Holder final : public OutputSink {
+ public:
+  Holder(SessionDialer dial, Attachment::Plan plan) : attachment(std::move(dial), std::move(plan)) {}
+
+  static Task<> run(std::shared_ptr<Holder> self) {
+    try {
+      co_await self->attachment.run(*self);
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lease is then not held, and the reader says why.
+    }
+    self->answered.notify_all();
+  }
+
+  Task<> on_output(FrameType, std::string_view) override { co_return; }
+
+  Task<> on_started(const Attached&) override {
+    granted = true;
+    answered.notify_all();
+    co_return;
+  }
+
+  Task<> on_demoted() override { co_return attachment.leave(); }
+
+  Attachment attachment;
+  Notifier answered;
+  bool granted = false;
+};
+
+Task<bool> Lease::acquire() {
+  if (held()) co_return true;
+  const auto holder = holder_ = std::make_shared<Holder>(
+      dialer_for(session_.sandbox),
+      Attachment::Plan{.key = session_.key, .terminal = true, .view = View::none, .client = client_});
+  loop_.spawn(Holder::run(holder));
+  while (!holder->granted && !holder->attachment.over()) co_await holder->answered.wait();
+  co_return held();
+}
+
+void Lease::release() {
+  if (holder_) holder_->attachment.leave();
+}
+
+bool Lease::held() const { return holder_ && holder_->granted && !holder_->attachment.over(); }
+
+Attachment& Lease::attachment() const {
+  if (!held()) fail(Fault::forbidden, "only the controller may do that, and this client is an observer");
+  return holder_->attachment;
+}
+
+Task<> Lease::flush(Connection* client) {
+  while (!co_await attachment().flush_input(after(std::chrono::milliseconds(250)))) {
+    if (client != nullptr && client->peer_has_left()) release();
+  }
+}
+
+Task<> Lease::write(std::string_view bytes, Connection& client) {
+  if (!co_await attachment().send_input(bytes, &client)) release();
+  co_await flush(&client);
+}
+
+Task<> Lease::resize(TerminalSize size) {
+  attachment().resize(size);
+  return flush();
+}
+
+Task<> Lease::signal(int number) {
+  attachment().signal(number);
+  return flush();
+}
+
+}  // namespace berth
