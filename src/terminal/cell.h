@@ -66,7 +66,7 @@ struct Row {
   }
 
   // Makes those cells ready to be overwritten. Of a wide character that loses one half, the other becomes `rest`.
-  Cell* claim(int from, int to, const Cell& rest) {
+  [[gnu::always_inline]] Cell* claim(int from, int to, Cell rest) {
     const int old_size = size();
     if (from < old_size && cells[from].is(Cell::tail)) cells[from - 1] = rest;
     if (to < old_size && cells[to].is(Cell::tail)) cells[to] = rest;

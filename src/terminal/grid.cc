@@ -69,7 +69,7 @@ void Grid::scroll_into_history(int bottom) {
   top_ = static_cast<int>(place_of(1));
   history_ = std::min(history_ + 1, most_history());
   ++scrolled_;
-  shift_down(bottom, rows_ - 1, 1);
+  bottom == rows_ - 1 ? (*this)[bottom].clear() : shift_down(bottom, rows_ - 1, 1);
 }
 
 void Grid::reflow(int old_cols, TerminalSize size, Point& cursor) {

@@ -43,8 +43,9 @@ class Grid {
   [[nodiscard]] size_t place_of(int row) const {
     const int size = static_cast<int>(ring_.size());
     const int place = top_ + row;
-    if (place < 0) return place + size;
-    return place < size ? place : place - size;
+    if (place >= 0 && place < size) [[likely]]
+      return place;
+    return place < 0 ? place + size : place - size;
   }
   [[nodiscard]] int most_history() const { return static_cast<int>(ring_.size()) - rows_; }
 

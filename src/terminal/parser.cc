@@ -4,6 +4,7 @@
 #include <bit>
 #include <boost/nowide/utf/utf.hpp>
 #include <cstring>
+#include <experimental/simd>
 #include <utility>
 
 namespace berth::terminal {
@@ -21,15 +22,14 @@ bool is_printable_ascii(char byte) { return byte >= ' ' && byte < rubout && stat
 bool is_parameter(char byte) { return byte >= '0' && byte <= ';'; }
 bool is_continuation(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
 
-// Eight bytes at a time: a byte's top bit is set by the subtraction if it is below space, and by the sum from DEL up.
 size_t ascii_run(std::string_view bytes) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::uint64_t ones = 0x0101010101010101;
+  namespace simd = std::experimental;
+  using Block = simd::native_simd<signed char>;
   size_t size = 0;
-  for (std::uint64_t word = 0; size + sizeof word <= bytes.size(); size += sizeof word) {
-    std::memcpy(&word, &bytes[size], sizeof word);
-    const std::uint64_t others = (word | (word - (ones * ' ')) | (word + ones)) & (ones * 0x80);
-    if (others != 0) return size + (std::countr_zero(others) / 8);
+  for (; size + Block::size() <= bytes.size(); size += Block::size()) {
+    const Block block(reinterpret_cast<const signed char*>(&bytes[size]), simd::element_aligned);
+    const auto others = block < Block(std::int8_t{' '}) || block == Block(std::int8_t{rubout});
+    if (simd::any_of(others)) return size + simd::find_first_set(others);
   }
   while (size < bytes.size() && is_printable_ascii(bytes[size])) ++size;
   return size;
@@ -37,6 +37,7 @@ size_t ascii_run(std::string_view bytes) {
 
 // Most scripts of Asia take three bytes. It reads four, and gives 0 for any other character.
 char32_t three_byte_character(const char* bytes) {
+  static_assert(std::endian::native == std::endian::little);
   std::uint32_t word = 0;
   std::memcpy(&word, bytes, sizeof word);
   const char32_t code = ((word & 0x0FU) << 12U) | ((word & 0x3F00U) >> 2U) | ((word >> 16U) & 0x3FU);
@@ -47,16 +48,12 @@ char32_t three_byte_character(const char* bytes) {
 }  // namespace
 
 Parser::Token Parser::next(std::string_view& bytes) {
-  Token token = Token::none;
-  while (token == Token::none && !bytes.empty()) {
-    switch (state_) {
-      case State::ground: token = in_ground(bytes); break;
-      case State::escape: token = in_escape(bytes); break;
-      case State::csi: token = in_csi(bytes); break;
-      default: token = in_string(bytes); break;
-    }
+  switch (state_) {
+    case State::ground: return in_ground(bytes);
+    case State::escape: return in_escape(bytes);
+    case State::csi: return in_csi(bytes);
+    default: return in_string(bytes);
   }
-  return token;
 }
 
 Parser::Token Parser::in_ground(std::string_view& bytes) {
@@ -92,9 +89,13 @@ void Parser::decode_run(std::string_view& bytes) {
   const char* const end = at + bytes.size();
   size_t size = text_size_;
   while (size < text_.size() && at != end && static_cast<unsigned char>(*at) >= 0x80) {
-    utf::code_point code = end - at >= 4 ? three_byte_character(at) : 0;
-    const char* next = at + (code != 0 ? 3 : 0);
-    if (code == 0) code = utf::utf_traits<char>::decode(next, end);
+    if (const char32_t code = end - at >= 4 ? three_byte_character(at) : 0; code != 0) [[likely]] {
+      text_[size++] = code;
+      at += 3;
+      continue;
+    }
+    const char* next = at;
+    const utf::code_point code = utf::utf_traits<char>::decode(next, end);
     if (code == utf::illegal || code == utf::incomplete) break;
     text_[size++] = code;
     at = next;

@@ -33,7 +33,8 @@ class Parser {
 
   enum class Token : std::uint8_t { none, ascii, text, control, escape, csi, osc, dcs };
 
-  // Takes one token off the bytes, or all of them if there is none. What it holds is valid until the next call.
+  // Takes some of the bytes, which must not be empty, up to the end of one token at most. What it holds is valid until
+  // the next call.
   Token next(std::string_view& bytes);
 
   [[nodiscard]] std::string_view ascii() const { return ascii_; }

@@ -1,11 +1,39 @@
 // Screen: writing characters at the cursor.
 
 #include <algorithm>
+#include <bit>
 
 #include "terminal/screen.h"
 #include "terminal/unicode.h"
 
 namespace berth::terminal {
+namespace {
+
+// Writes cells of one pen, each with a single store.
+class Stamp {
+ public:
+  explicit Stamp(Pen pen) : bits_(std::bit_cast<Bits>(Cell{0, pen})) {}
+
+  void write(std::uint32_t content, Cell& cell) const { cell = std::bit_cast<Cell>(bits_ | Bits{content}); }
+
+ private:
+  using Bits [[gnu::vector_size(sizeof(Cell))]] = std::uint32_t;
+  Bits bits_;
+};
+
+// The end of a loop over a word would be mispredicted, so a short block is written whole, its last cell many times.
+void write_ascii(std::string_view text, Stamp stamp, Cell* cells) {
+  constexpr size_t block = 12;
+  const auto write = [&](size_t at) { stamp.write(static_cast<unsigned char>(text[at]), cells[at]); };
+  if (text.size() == 1) return write(0);
+  size_t at = 0;
+  for (; at + block < text.size(); at += block) {
+    for (size_t index = 0; index < block; ++index) write(at + index);
+  }
+  for (size_t index = 0; index < block; ++index) write(std::min(at + index, text.size() - 1));
+}
+
+}  // namespace
 
 void Screen::advance(int width) {
   cursor_.col += width;
@@ -34,13 +62,12 @@ void Screen::print_ascii(std::string_view text) {
     return;
   }
   last_printed_ = static_cast<unsigned char>(text.back());
-  const Pen pen = cursor_.pen;
   while (!text.empty()) {
     if (cursor_.wraps_next && modes_.autowrap) wrap();
     const int count = static_cast<int>(std::min<size_t>(text.size(), size_.cols - cursor_.col));
     if (modes_.insert) shift_cells(row(), cursor_.col, count);
     Cell* cells = row().claim(cursor_.col, cursor_.col + count, space());
-    for (int index = 0; index < count; ++index) cells[index] = {static_cast<unsigned char>(text[index]), pen};
+    write_ascii(text.substr(0, count), Stamp(cursor_.pen), cells);
     text.remove_prefix(count);
     advance(count);
   }
@@ -49,33 +76,37 @@ void Screen::print_ascii(std::string_view text) {
 void Screen::print(std::u32string_view text) {
   while (!text.empty()) {
     const Shape shape = shape_of(text.front());
-    const size_t count = put_run(text, shape);
-    if (count == 0 && !(shape.may_join && join(text.front(), shape.width)) && shape.width > 0) {
+    const size_t most = shape.may_join || shape.width == 0 ? 0 : std::min(text.size(), room_for(shape.width));
+    size_t count = 0;
+    while (count < most && shape_of(text[count]) == shape) ++count;
+    if (count > 0) {
+      put_run(text.substr(0, count), shape.width);
+    } else if (!(shape.may_join && join(text.front(), shape.width)) && shape.width > 0) {
       put(text.front(), shape.width);
     }
     text.remove_prefix(std::max<size_t>(count, 1));
   }
 }
 
-// The quick way, for the first characters as long as they have that shape, stand alone and fit. Gives their number.
-size_t Screen::put_run(std::u32string_view text, Shape shape) {
-  if (shape.may_join || shape.width == 0 || cursor_.wraps_next || modes_.insert) return 0;
-  const bool wide = shape.width > 1;
-  const size_t most = std::min<size_t>(text.size(), (size_.cols - cursor_.col) / (wide ? 2 : 1));
-  size_t count = 0;
-  while (count < most && shape_of(text[count]) == shape) ++count;
-  if (count == 0) return 0;
+// How many characters of width 1 or 2 fit in the rest of the row.
+size_t Screen::room_for(int width) const { return cursor_.wraps_next ? 0 : (size_.cols - cursor_.col) >> (width - 1); }
 
-  const int width = static_cast<int>(count) * shape.width;
-  const Pen pen = cursor_.pen;
-  Cell* cell = row().claim(cursor_.col, cursor_.col + width, space());
-  for (const char32_t code : text.substr(0, count)) {
-    *cell++ = {wide ? code | Cell::wide : code, pen};
-    if (wide) *cell++ = {Cell::tail, pen};
+// They must fit in the row.
+void Screen::put_run(std::u32string_view text, int width) {
+  const int span = static_cast<int>(text.size()) * width;
+  const Stamp stamp(cursor_.pen);
+  if (modes_.insert) shift_cells(row(), cursor_.col, span);
+  Cell* cell = row().claim(cursor_.col, cursor_.col + span, space());
+  if (width > 1) {
+    for (const char32_t code : text) {
+      stamp.write(code | Cell::wide, *cell++);
+      stamp.write(Cell::tail, *cell++);
+    }
+  } else {
+    for (const char32_t code : text) stamp.write(code, *cell++);
   }
-  last_printed_ = text[count - 1];
-  advance(width);
-  return count;
+  last_printed_ = text.back();
+  advance(span);
 }
 
 void Screen::repeat(int count) {
@@ -86,7 +117,12 @@ void Screen::repeat(int count) {
   const int per_row = std::max(size_.cols / width, 1);
   const int enough = per_row * (size_.rows + 1);
   if (count > enough) count = enough + ((count - enough) % per_row);
-  for (; count > 0; --count) put(code, width);
+  const std::u32string run(std::min(count, per_row), code);
+  for (size_t left = count; left > 0;) {
+    const size_t part = std::clamp<size_t>(room_for(width), 1, left);
+    part > 1 ? put_run({run.data(), part}, width) : void(put(code, width));
+    left -= part;
+  }
 }
 
 // Gives the cell, or null if there is no room for the character.
@@ -99,14 +135,10 @@ Cell* Screen::put(char32_t code, int width) {
     if (!cursor_.wraps_next) erase(row(), cursor_.col, size_.cols);
     if (modes_.autowrap) wrap();
   }
-  last_printed_ = code;
   Row& target = row();
-  if (modes_.insert) shift_cells(target, cursor_.col, width);
-  Cell* cells = target.claim(cursor_.col, cursor_.col + width, space());
-  cells[0] = {width > 1 ? code | Cell::wide : code, cursor_.pen};
-  if (width > 1) cells[1] = {Cell::tail, cursor_.pen};
-  advance(width);
-  return cells;
+  const int col = cursor_.col;
+  put_run({&code, 1}, width);
+  return &target.cells[col];
 }
 
 // False if the character is no part of the one before the cursor. One that could stand alone must follow it directly.

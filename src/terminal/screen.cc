@@ -159,7 +159,7 @@ void Screen::resize(TerminalSize size) {
 }
 
 void Screen::soft_reset() {
-  cursor_ = Cursor{Point(cursor_)};
+  cursor_ = Cursor{{cursor_.row, cursor_.col}};
   shown_.saved.reset();
   top_ = 0;
   bottom_ = size_.rows - 1;

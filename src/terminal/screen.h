@@ -10,7 +10,6 @@
 #include "terminal/grid.h"
 #include "terminal/modes.h"
 #include "terminal/store.h"
-#include "terminal/unicode.h"
 
 namespace berth::terminal {
 
@@ -118,7 +117,8 @@ class Screen {
   [[nodiscard]] bool within_margins() const { return cursor_.row >= top_ && cursor_.row <= bottom_; }
   [[nodiscard]] Cell blank() const { return {0, {.background = cursor_.pen.background}}; }
   [[nodiscard]] Cell space() const { return {' ', cursor_.pen}; }
-  size_t put_run(std::u32string_view text, Shape shape);
+  [[nodiscard]] size_t room_for(int width) const;
+  void put_run(std::u32string_view text, int width);
   void advance(int width);
   void wrap();
   Cell* put(char32_t code, int width);

@@ -73,6 +73,7 @@ void write_color(Color color, std::uint32_t base, std::string& text) {
 
 void apply_sgr(const Sequence& sequence, Screen& screen) {
   Pen& pen = screen.pen();
+  if (sequence.count <= 1 && sequence[0] == 0 && pen.extra == 0) return void(pen = {});
   for (int at = 0; at < std::max(sequence.count, 1); ++at) {
     switch (const int code = sequence[at]) {
       case 0:

@@ -18,6 +18,8 @@ constexpr int code_of(char prefix, char intermediate, char final) {
   return (prefix << 16) | (intermediate << 8) | final;
 }
 
+bool is_sgr(const Sequence& csi) { return csi.final == 'm' && csi.prefix == 0 && csi.intermediate == 0; }
+
 }  // namespace
 
 void Terminal::feed(std::string_view bytes) {
@@ -33,7 +35,10 @@ void Terminal::draw(std::string_view& bytes) {
       case Parser::Token::text: screen_.print(parser_.text()); continue;
       case Parser::Token::control: on_control(parser_.control()); break;
       case Parser::Token::escape: on_escape(parser_.sequence()); break;
-      case Parser::Token::csi: on_csi(parser_.sequence()); break;
+      case Parser::Token::csi:
+        // Most are this one, which is worth sparing the general path.
+        is_sgr(parser_.sequence()) ? apply_sgr(parser_.sequence(), screen_) : on_csi(parser_.sequence());
+        break;
       case Parser::Token::osc: on_osc(parser_.string()); break;
       case Parser::Token::dcs: on_dcs(parser_.string()); break;
     }
@@ -168,7 +173,6 @@ void Terminal::on_csi(const Sequence& sequence) {
     case 'l':
       for (int index = 0; index < sequence.count; ++index) set_mode(sequence[index], sequence.final == 'h');
       break;
-    case 'm': apply_sgr(sequence, screen_); break;
     case 'r': screen_.set_margins(count - 1, sequence[1] > 0 ? sequence[1] - 1 : TerminalSize::largest); break;
     case 's': screen_.save_cursor(); break;
     case 'u': screen_.restore_cursor(); break;
