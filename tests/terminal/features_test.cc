@@ -12,7 +12,7 @@ using namespace terminal;
 using testing::ElementsAre;
 
 class Model : public testing::Test {
- protected:
+ public:
   std::string ask(std::string_view bytes) {
     terminal.feed(bytes);
     return terminal.take_replies();

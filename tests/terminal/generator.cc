@@ -109,10 +109,11 @@ constexpr auto any_step = std::to_array<Step>({
     {"\rx^[%nb"},
     {"^7^[%r;%cH^[31mx^8", Audience::tmux, counts_from_margin},  // In xterm.js a saved cursor scrolls with the text.
     {"^[s^[%r;%cHx^[u", Audience::tmux, counts_from_margin},
-    {"^[4h%t^[4l"},
-    {"^[?7lwithout wrapping\r^[?7h"},  // Each differs from the other on wide characters and marks there.
+    {"\r^[4hinserted^[4l"},
+    {"^[4h%t^[4l", Audience::xterm_js},  // tmux does not insert the character that wraps.
+    {"^[?7lwithout wrapping\r^[?7h"},    // Each differs from the other on wide characters and marks there.
     {"^[?6%s"},
-    {"^[?1049h", Audience::tmux, cannot_enter},
+    {"^[24m^[?1049h", Audience::tmux, cannot_enter},  // xterm.js does not save the style of an underline.
     {"^[?1049l", Audience::tmux, cannot_leave},
     {"^[?1%s^[?1000%s^[?1004%s^[?2004%s"},
     {"^(0lqqkx^(B", Audience::xterm_js},  // tmux's capture gives the letters.

@@ -14,7 +14,7 @@ namespace {
 using terminal::Terminal;
 
 class Recording : public testing::TestWithParam<std::string> {
- protected:
+ public:
   static constexpr TerminalSize size{80, 24};
 
   // About that many, cut anywhere.
