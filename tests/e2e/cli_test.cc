@@ -22,7 +22,7 @@ TEST_F(Cli, NamesWrongUsage) {
   EXPECT_THAT(sh("berth frobnicate"), fails(2, "no verb \"frobnicate\""));
   EXPECT_THAT(sh("berth ls --wide"), fails(2, "unknown option --wide"));
   EXPECT_THAT(sh("berth new -m lots"), fails(2, "--memory: \"lots\" is not a size"));
-  EXPECT_THAT(sh("berth session"), fails(2, "list, log"));
+  EXPECT_THAT(sh("berth session"), fails(2, "list, new"));
   EXPECT_THAT(sh("berth x box ls -l"), fails(125, "after --"));
   EXPECT_THAT(sh("berth run --timeout 5 -- true"), fails(125, "not a duration"));
   EXPECT_THAT(sh("berth run --env-file none -- true"), fails(125, "cannot open none"));

@@ -26,9 +26,9 @@ TEST_F(Daemon, SharesNothingWithAnotherHome) {
 
 TEST_F(Daemon, TakesUpItsSandboxesAfterBeingKilled) {
   run("berth new -n box --label a=b; berth new -n idle; berth stop idle; berth x box --detach -- sleep 1000");
-  const std::string before = out("berth ls --json; berth session list --json");
+  const std::string before = out("berth ls --json; berth session list --json | jq 'del(.[].pty_ws_url)'");
   run("kill_daemon");
-  EXPECT_EQ(out("berth ls --json; berth session list --json"), before);
+  EXPECT_EQ(out("berth ls --json; berth session list --json | jq 'del(.[].pty_ws_url)'"), before);
   run("runs_in_box 'sleep 1000'");
 }
 

@@ -115,7 +115,7 @@ TEST_F(Resume, DoesNotRepeatAStartThatARestartLeftInDoubt) {
   const auto next_request = [&] {
     if (!wait_until_readable(listener.get(), after(patience))) fail(Fault::timed_out, "the CLI did not dial");
     Channel client(Fd(::accept4(listener.get(), nullptr, nullptr, SOCK_CLOEXEC)));
-    std::string request = client.read_until("\"input_position\":0}");
+    std::string request = client.read_until(R"("view":"log"})");
     return std::pair(std::move(client), request);
   };
   const auto deliver = [&](const std::string& request) {

@@ -17,6 +17,7 @@ class Terminal : public World {
  protected:
   Terminal() {
     ::unlockpt(screen_.fd());
+    held_open_ = open_file(::ptsname(screen_.fd()), O_RDWR | O_NOCTTY);
     resize(100, 30);
   }
 
@@ -45,6 +46,7 @@ class Terminal : public World {
 
   terminal::Terminal outer_{{100, 30}};
   Channel screen_{open_file("/dev/ptmx", O_RDWR | O_NOCTTY)};
+  Fd held_open_;  // Or a read would meet the end between two jobs.
 };
 
 TEST_F(Terminal, HoldsALoginShellInASandboxMadeForIt) {
