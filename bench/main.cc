@@ -1,9 +1,8 @@
 // The rows of docs/performance.md. scripts/bench starts both sides, each with a container named bench, and runs this.
+// Usage: berth-bench SCRATCH_FOLDER DOCKERD_PID [WORD...]
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <thread>
 #include <tuple>
@@ -16,81 +15,17 @@
 #include "base/units.h"
 #include "client/client.h"
 #include "measure.h"
+#include "report.h"
+#include "terminals.h"
 
 namespace berth::bench {
 namespace {
 
 using namespace std::chrono_literals;
-using Words = std::vector<std::string>;
 
 constexpr std::uint64_t bulk_bytes = 512 * mib;
 
-Words operator+(Words first, const Words& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-Words berth_x() { return {"berth", "x", "bench", "--"}; }
 Words docker_exec() { return {"docker", "exec", "bench"}; }
-
-// How many times better than the peer; against a floor, that is below 1.
-struct Goal {
-  std::string peer;
-  double ratio = 0;  // 0 if none is set.
-  bool is_floor = false;
-};
-
-class Report {
- public:
-  explicit Report(Words filters) : filters_(std::move(filters)) {
-    fmt::print("\n| Work | berth | Peer | Its figure | Ratio | Target |\n|---|--:|---|--:|--:|---|\n");
-  }
-
-  [[nodiscard]] bool wants(std::string_view work) const {
-    return filters_.empty() || std::ranges::any_of(filters_, [&](auto& word) { return work.find(word) != work.npos; });
-  }
-
-  void compare(const std::string& work, const Trial& ours, const Trial& theirs, const Goal& goal,
-               Schedule schedule) const {
-    if (!wants(work)) return;
-    const auto seconds = time_in_turns({ours, theirs}, schedule);
-    const double ratio = goal.is_floor ? seconds[0] / seconds[1] : seconds[1] / seconds[0];
-    const bool met = goal.is_floor ? ratio <= goal.ratio : ratio >= goal.ratio;
-    const std::string target =
-        fmt::format("{}{}x: {}", goal.is_floor ? "within " : "", goal.ratio, met ? "met" : "missed");
-    row(work, time_of(seconds[0]), goal.peer, time_of(seconds[1]),
-        fmt::format("{:.{}f}x {}", ratio, ratio < 10 ? 2 : 0, goal.is_floor ? "the floor" : "as fast"),
-        goal.ratio > 0 ? target : "");
-  }
-
-  // Caches cool and cores sleep during a pause, and an agent's commands come after one.
-  void compare_hot_and_cold(const std::string& work, const Trial& ours, const Trial& theirs, const Goal& goal,
-                            Schedule hot) const {
-    compare(work, ours, theirs, goal, hot);
-    compare(work + ", after a pause", ours, theirs, goal, {.rounds = 21, .pause = 300ms});
-  }
-
-  static void memory(std::string_view work, std::uint64_t ours, std::string_view peer, std::uint64_t theirs,
-                     double most) {
-    const auto megabytes = [](std::uint64_t bytes) { return static_cast<double>(bytes) / 1e6; };
-    row(work, fmt::format("{:.1f} MB", megabytes(ours)), peer, fmt::format("{:.1f} MB", megabytes(theirs)),
-        fmt::format("{:.1f}x as small", megabytes(theirs) / megabytes(ours)),
-        fmt::format("{} MB: {}", most, megabytes(ours) <= most ? "met" : "missed"));
-  }
-
- private:
-  static std::string time_of(double seconds) {
-    return fmt::format("{:.{}f} ms", seconds * 1e3, seconds < 0.01 ? 2 : 0);
-  }
-
-  template <class... Cells>
-  static void row(const Cells&... cells) {
-    fmt::print("| {} | {} | {} | {} | {} | {} |\n", cells...);
-    std::ignore = std::fflush(stdout);
-  }
-
-  Words filters_;
-};
 
 void latency(const Report& report, const Home& home) {
   const Trial run = running({{"berth", "run", "--", "true"}});
@@ -103,7 +38,7 @@ void latency(const Report& report, const Home& home) {
                               running({docker_exec() + Words{"true"}}), {"`docker exec`", 30},
                               {.rounds = 9, .burst = 11});
   report.compare_hot_and_cold("Buffered exec over the API",
-                              requesting(home.socket(), "/vms/bench/exec?cmd=/usr/bin/true", R"("exit_code":0)"),
+                              requesting(home.socket(), "POST /vms/bench/exec?cmd=/usr/bin/true", R"("exit_code":0)"),
                               spawning("/usr/bin/true"), {"spawn and wait", 1.5, true}, {.rounds = 21, .burst = 101});
 }
 
@@ -138,11 +73,8 @@ std::vector<pid_t> children_of(pid_t parent) {
 }
 
 pid_t container_shim() {
-  Pipe out = make_pipe();
-  const Child docker({.argv = {"docker", "inspect", "--format", "{{.State.Pid}}", "bench"},
-                      .descriptors = {-1, out.write.get(), STDERR_FILENO}});
-  out.write = Fd();
-  const pid_t init = parse_number<pid_t>(trim(read_up_to(out.read.get(), 100))).value_or(0);
+  const std::string pid = output_of({"docker", "inspect", "--format", "{{.State.Pid}}", "bench"});
+  const pid_t init = parse_number<pid_t>(trim(pid)).value_or(0);
   return read_process_status(init).value_or(ProcessStatus{}).parent;
 }
 
@@ -166,13 +98,14 @@ void memory(const Report& report, const Home& home, pid_t dockerd) {
 
 int main(int argc, char** argv) try {
   using namespace berth;
-  if (argc < 2) fail(Fault::invalid, "run scripts/bench instead");
+  if (argc < 3) fail(Fault::invalid, "run scripts/bench instead");
   block_broken_pipe_signal();
   const Home home = Home::from_environment();
-  const bench::Report report({argv + 2, argv + argc});
+  const bench::Report report({argv + 3, argv + argc});
   bench::latency(report, home);
   bench::throughput(report);
-  bench::memory(report, home, parse_number<pid_t>(argv[1]).value_or(0));
+  bench::terminals(report, home, argv[1]);
+  bench::memory(report, home, parse_number<pid_t>(argv[2]).value_or(0));
   return 0;
 } catch (const std::exception& error) {
   std::ignore = berth::write_all(STDERR_FILENO, fmt::format("berth-bench: {}\n", error.what()));

@@ -18,6 +18,11 @@
 
 namespace berth::bench {
 
+Words operator+(Words first, const Words& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
 std::vector<double> time_in_turns(const std::vector<Trial>& trials, Schedule schedule) {
   for (const Trial& warm_up : trials) warm_up();
   std::vector<std::vector<double>> samples(trials.size());
@@ -61,6 +66,17 @@ Trial running(Program program) {
   };
 }
 
+std::string output_of(const Words& argv, int input) {
+  Pipe out = make_pipe();
+  Child child({.argv = argv, .descriptors = {input, out.write.get(), STDERR_FILENO}});
+  out.write = Fd();
+  std::string printed = read_up_to(out.read.get(), small_file_limit);
+  out.read = Fd();
+  const int status = child.wait().value_or(-1);
+  if (status != 0) fail(Fault::failed, "`{}` gave {}", join(argv, " "), status);
+  return printed;
+}
+
 Trial spawning(std::string path) {
   return [path = std::move(path)]() mutable {
     const std::array<char*, 2> argv{path.data(), nullptr};
@@ -71,17 +87,17 @@ Trial spawning(std::string path) {
   };
 }
 
-Trial requesting(const std::string& socket, const std::string& target, std::string expected) {
+Trial requesting(const std::string& socket, const std::string& method_and_target, std::string expected) {
   const auto connection = std::make_shared<Fd>(::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
   sockaddr_un address{.sun_family = AF_UNIX};
   socket.copy(address.sun_path, sizeof address.sun_path - 1);
   check(::connect(connection->get(), reinterpret_cast<sockaddr*>(&address), sizeof address), "cannot dial {}", socket);
 
   return [connection, expected = std::move(expected),
-          request = fmt::format("POST {} HTTP/1.1\r\nHost: berth\r\nContent-Length: 0\r\n\r\n", target)] {
+          request = fmt::format("{} HTTP/1.1\r\nHost: berth\r\nContent-Length: 0\r\n\r\n", method_and_target)] {
     if (write_all(connection->get(), request) != 0) fail(Fault::failed, "the daemon hung up");
     std::string reply;
-    for (std::array<char, 4096> buffer; !reply.ends_with("}\n");) {
+    for (std::array<char, 64 * kib> buffer; !reply.ends_with("}\n");) {
       const ssize_t size = ::read(connection->get(), buffer.data(), buffer.size());
       if (size <= 0) fail(Fault::failed, "the daemon hung up");
       reply.append(buffer.data(), size);

@@ -70,19 +70,22 @@ class Writer {
   std::mt19937 random_{1};
 };
 
+std::string filled_with(std::string (Writer::*piece)(), size_t size) {
+  Writer writer;
+  std::string bytes;
+  while (bytes.size() < size) bytes += (writer.*piece)();
+  return bytes;
+}
+
 }  // namespace
 
+std::string plain_input(size_t size) { return filled_with(&Writer::plain_line, size); }
+
 std::vector<Input> screen_inputs(size_t size) {
-  const auto filled_with = [size](std::string (Writer::*piece)()) {
-    Writer writer;
-    std::string bytes;
-    while (bytes.size() < size) bytes += (writer.*piece)();
-    return bytes;
-  };
-  return {{"plain", filled_with(&Writer::plain_line)},
-          {"coloured", filled_with(&Writer::coloured_line)},
-          {"CJK", filled_with(&Writer::cjk_line)},
-          {"full-redraw", filled_with(&Writer::frame)}};
+  return {{"plain", plain_input(size)},
+          {"coloured", filled_with(&Writer::coloured_line, size)},
+          {"CJK", filled_with(&Writer::cjk_line, size)},
+          {"full-redraw", filled_with(&Writer::frame, size)}};
 }
 
 }  // namespace berth::bench
