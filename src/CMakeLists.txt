@@ -19,7 +19,7 @@ berth_library(terminal
   USES berth_base ${UTF8PROC_LIBRARY})
 
 berth_library(session
-  SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc wait.cc
+  SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc pattern.cc wait.cc
   USES berth_terminal ${RE2_LIBRARY})
 
 berth_library(net
@@ -59,8 +59,9 @@ berth_library(runtime
 berth_library(daemon
   SOURCES api/found_session.cc api/instance_routes.cc api/lease.cc api/orchestrator_socket.cc api/pty_socket.cc
           api/terminal_routes.cc api/guest_routes.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc config.cc daemon.cc
-          home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc store.cc
-  USES berth_attach berth_runtime ${SQLITE_LIBRARY} ${YAML_LIBRARY})
+          home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc store.cc events.cc api/transcript_routes.cc
+          transcript/archive.cc transcript/search.cc transcript/transcript.cc transcript/transcripts.cc
+  USES berth_attach berth_runtime ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
 berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
 berth_library(client
@@ -70,6 +71,6 @@ berth_library(client
 berth_library(cli
   SOURCES arguments.cc command_verbs.cc daemon_verbs.cc env_file.cc flags.cc foreground.cc output.cc sandbox_verbs.cc
           session_verbs.cc stdio.cc terminal.cc verb.cc
-          detach_keys.cc screen_formats.cc session_choice.cc tui_verbs.cc
+          asciicast.cc detach_keys.cc screen_formats.cc session_choice.cc tui_verbs.cc
   USES berth_client CLI11::CLI11)
 berth_program(berth cli/main.cc berth_cli -static)

@@ -66,6 +66,11 @@ void Agent::add_routes() {
   });
   server_.route("GET", "/sessions/*/screen",
                 [=](Exchange& exchange) { return serve_screen(session_of(exchange), exchange); });
+  server_.route("GET", "/sessions/*/text", [=](Exchange& exchange) {
+    const auto session = session_of(exchange);
+    return exchange.reply_json(to_json(ScreenText{session->record().log.end, session->record().outcome.has_value(),
+                                                  session->has_screen() ? session->screen()->unlogged_text() : ""}));
+  });
   server_.route("POST", "/sessions/*/drive",
                 [=](Exchange& exchange) { return serve_drive(session_of(exchange), exchange); });
   server_.route("POST", "/sessions/*/signal", [=](Exchange& exchange) {

@@ -29,7 +29,10 @@ std::string bytes_for(const Keystrokes& keystrokes, const terminal::Modes& modes
 class Drive {
  public:
   Drive(Session& session, DriveRequest request)
-      : session_(session), screen_(session.screen()), request_(std::move(request)), watch_(request_.until) {
+      : session_(session),
+        screen_(session.screen()),
+        request_(std::move(request)),
+        watch_(std::make_shared<TextWatch>(request_.until)) {
     validate(request_);
     // A bad name must be found before anything is written.
     for (const Keystrokes& keystrokes : request_.write) bytes_for(keystrokes, {});
@@ -37,6 +40,7 @@ class Drive {
 
   Task<DriveReply> run() {
     if (!request_.write.empty()) co_await take_lease();
+    screen_->add_watch(watch_);
     deadline_ = after(Duration(request_.timeout_ms));
     if (!request_.write.empty()) co_await write();
     const bool met = co_await wait();
@@ -68,7 +72,7 @@ class Drive {
   // Each write is read before the next is made, or a TUI would take an Enter for part of a paste.
   Task<> write() {
     const auto lease = std::move(lease_);
-    watch_.ignore_present(cells());
+    watch_->ignore_present(cells());
     for (const Keystrokes& keystrokes : request_.write) {
       if (&keystrokes != &request_.write.front()) co_await wait_until_read();
       const std::string bytes = bytes_for(keystrokes, cells().modes());
@@ -94,7 +98,7 @@ class Drive {
   Task<> keep_watching(Time until) {
     if (Clock::now() >= deadline_) fail(Fault::timed_out, "the program did not read all of the input in time");
     co_await session_.changed().wait(until);
-    watch_.holds(cells());
+    watch_->holds(cells());
   }
 
   Task<bool> wait() {
@@ -102,7 +106,7 @@ class Drive {
     const bool probes = until.input || until.changed_since;
     for (Time probe_at = Clock::now();;) {
       const Time idle_at = screen_->active_at() + Duration(until.idle_ms);
-      if (watch_.holds(cells()) && (ended() || Clock::now() >= idle_at) && (!until.exit || ended()) &&
+      if (watch_->holds(cells()) && (ended() || Clock::now() >= idle_at) && (!until.exit || ended()) &&
           (!until.input || (probed_ && screen_->waits_for_input())) && until.changed_since != screen_->version()) {
         co_return true;
       }
@@ -125,7 +129,7 @@ class Drive {
   Session& session_;
   std::shared_ptr<SessionScreen> screen_;
   DriveRequest request_;
-  TextWatch watch_;
+  std::shared_ptr<TextWatch> watch_;
   std::shared_ptr<bool> lease_;
   Time lease_deadline_ = never;
   Time deadline_ = never;

@@ -20,7 +20,7 @@ Time time_of(SteadyMs ms) { return ms == 0 ? never : Time(Duration(ms)); }
 
 // A detached command's log is all there is of its output, so it is as long as the machine can spare.
 size_t log_capacity(const Command& command, const GuestSetup& guest) {
-  if (command.detached) return std::clamp<size_t>(guest.memory_bytes / 32, output_window, 16 * mib);
+  if (command.detached) return std::clamp<size_t>(guest.memory_bytes / 32, SessionOutput::paced_capacity, 16 * mib);
   return SessionOutput::paced_capacity;
 }
 
@@ -50,7 +50,9 @@ Session::Session(const SessionContext& context, std::string key, Command command
       output_(record_, changed_, log_capacity(record_.command, context.settings.guest)),
       input_(record_, changed_) {
   if (const auto size = record_.command.terminal) {
-    screen_ = std::make_shared<SessionScreen>(context.loop, *size, input_, changed_);
+    screen_ = std::make_shared<SessionScreen>(context.loop, *size, input_, changed_,
+                                              [this](std::string_view text) { output_.append_text(text); });
+    output_.append(FrameType::resized, encode_size(*size));
     output_.show_on(screen_.get());
   }
   if (record_.command.timeout_ms > 0) record_.timeout_at = steady_ms(Duration(record_.command.timeout_ms));
@@ -125,11 +127,11 @@ Task<> Session::stop_tree() {
 
 void Session::finish(Outcome outcome) {
   outcome.output_cut = output_.was_cut();
+  if (screen_) screen_->finish();
   outcome.ended_at = unix_ms();
   record_.outcome = std::move(outcome);
   record_.command.env.clear();
   input_.close();
-  if (screen_) screen_->finish();
   changed_.notify_all();
 }
 

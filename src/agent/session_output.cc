@@ -16,6 +16,7 @@ constexpr Duration quiet = std::chrono::milliseconds(100);
 constexpr Duration longest_linger = std::chrono::seconds(2);
 
 constexpr size_t smallest_read = 4096;
+constexpr size_t busy_read = 256;
 
 }  // namespace
 
@@ -33,6 +34,9 @@ void SessionOutput::drop() {
 }
 
 size_t SessionOutput::room() const {
+  for (const Position* archived : archivers_) {
+    if (record_.log.end - *archived > capacity_ / 4) return 0;
+  }
   if (!paced()) return largest_chunk;
   const size_t used = record_.log.end + FrameHeader::size - record_.controller.acknowledged;
   return std::min(largest_chunk, window() - std::min(used, window()));
@@ -46,6 +50,18 @@ void SessionOutput::append(FrameType type, std::string_view payload) {
   log().append(type, payload);
   if (screen_ != nullptr && type == FrameType::out) screen_->show(payload);
   changed_.notify_all();
+}
+
+void SessionOutput::append_text(std::string_view text) {
+  for (size_t at = 0; at < text.size(); at += largest_chunk) append(FrameType::text, text.substr(at, largest_chunk));
+}
+
+// For playing back what is archived.
+void SessionOutput::note_time() {
+  constexpr std::int64_t resolution_ms = 10;
+  if ((!record_.command.terminal && !record_.command.detached) || unix_ms() < noted_ms_ + resolution_ms) return;
+  noted_ms_ = unix_ms();
+  append(FrameType::time, encode_number(noted_ms_));
 }
 
 void SessionOutput::acknowledge(Position position) {
@@ -73,14 +89,22 @@ ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
 
 Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
   bool enlarged = false;
+  size_t since_wait = 0;
   for (size_t reserve = most_left_behind; reserve > FrameHeader::size;) {
-    if (!last_call_) co_await source.maybe_readable();
+    // A terminal gives 4 KiB at a time, and a trip through the loop for each would cost more than drawing it.
+    if (!last_call_ && (since_wait < busy_read || since_wait >= usual_pipe_size)) {
+      since_wait = 0;
+      co_await source.maybe_readable();
+    }
     while (!command_ended_ && room() < smallest_read) co_await room_freed_.wait();
+    note_time();
     // The rest may go beyond the window, so that the outcome never waits for a reader.
-    const bool from_reserve = last_call_ || room() < smallest_read;
-    const size_t most = from_reserve ? std::min(largest_chunk, reserve - FrameHeader::size) : room();
+    const bool from_reserve = command_ended_ && (last_call_ || room() < smallest_read);
+    const size_t most =
+        from_reserve ? std::min(largest_chunk, reserve - FrameHeader::size) : std::max<size_t>(room(), 1);
     const ssize_t size = read_into_log(type, source.get(), most);
     if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) co_return;
+    since_wait = size > 0 ? since_wait + size : 0;
     if (from_reserve && size > 0) reserve -= FrameHeader::size + size;
     if (std::cmp_greater_equal(size, usual_pipe_size) && !std::exchange(enlarged, true)) enlarge_pipe(source.get());
   }

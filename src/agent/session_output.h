@@ -37,6 +37,9 @@ class SessionOutput {
   [[nodiscard]] bool was_cut() const { return cut_; }
 
   void append(FrameType type, std::string_view payload);
+  void append_text(std::string_view text);
+  // While any is set, the command waits rather than have the log overwritten from there.
+  std::list<const Position*>& archivers() { return archivers_; }
   void acknowledge(Position position);
 
   // Call it when `paced` may have changed.
@@ -55,6 +58,7 @@ class SessionOutput {
   Task<> log_from(FrameType type, Descriptor& source);
   ssize_t read_into_log(FrameType type, int source, size_t most);
   [[nodiscard]] size_t room() const;
+  void note_time();
 
   SessionRecord& record_;
   Notifier& changed_;
@@ -62,6 +66,8 @@ class SessionOutput {
   std::optional<LogStorage> storage_;
   SessionScreen* screen_ = nullptr;
   std::list<Descriptor*> sources_;
+  std::list<const Position*> archivers_;
+  std::int64_t noted_ms_ = 0;
   int logging_ = 0;
   bool command_ended_ = false;
   bool last_call_ = false;

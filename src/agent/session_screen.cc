@@ -26,6 +26,11 @@ void SessionScreen::on_activity() {
 }
 
 void SessionScreen::pass_on_effects() {
+  const std::string departed = terminal_.take_departed();
+  log_text_(departed);
+  for (const auto& watch : watches_) {
+    if (const auto living = watch.lock()) living->add_departed(departed);
+  }
   input_.add_reply(terminal_.take_replies());
   for (terminal::Event& event : terminal_.take_events()) {
     if (event.kind != terminal::Event::Kind::clipboard) ++attention_seq_;
@@ -50,6 +55,11 @@ void SessionScreen::resize(TerminalSize size) {
   pass_on_effects();
 }
 
+void SessionScreen::add_watch(std::weak_ptr<TextWatch> watch) {
+  std::erase_if(watches_, [](const auto& other) { return other.expired(); });
+  watches_.push_back(std::move(watch));
+}
+
 void SessionScreen::note_input() {
   ++input_seq_;
   on_activity();
@@ -66,10 +76,18 @@ Task<> SessionScreen::limit_frames() {
 }
 
 void SessionScreen::finish() {
-  finished_ = true;
   terminal_.release_frame();
+  pass_on_effects();
+  log_text_(unlogged_text());
+  finished_ = true;
   frame_opened_.notify_all();
-  on_activity();
+}
+
+std::string SessionScreen::unlogged_text() const {
+  if (finished_) return {};
+  const terminal::Screen& screen = terminal_.screen();
+  const std::string text = unwrapped_text(screen, 0, screen.size().rows);
+  return text.empty() ? text : text + '\n';
 }
 
 Task<> SessionScreen::find_out_if_waiting() {

@@ -19,8 +19,12 @@ class SessionScreen {
   static constexpr Duration settle_time = std::chrono::milliseconds(400);
 
   // `changed` is notified when the version changes.
-  SessionScreen(Loop& loop, TerminalSize size, SessionInput& input, Notifier& changed)
-      : loop_(loop), terminal_(size), input_(input), changed_(changed) {}
+  // `log_text` gets the text that leaves the screen, and at the end what is left on it.
+  SessionScreen(Loop& loop, TerminalSize size, SessionInput& input, Notifier& changed,
+                std::function<void(std::string_view)> log_text)
+      : loop_(loop), terminal_(size), input_(input), changed_(changed), log_text_(std::move(log_text)) {
+    terminal_.keep_departed();
+  }
 
   void show(std::string_view output);
   void resize(TerminalSize size);
@@ -30,12 +34,16 @@ class SessionScreen {
   Task<> limit_frames();
   void finish();
 
+  // It gets the text that leaves the screen, for as long as it lives.
+  void add_watch(std::weak_ptr<TextWatch> watch);
+
   // Asks the kernel. The answer stands in the snapshot until the next output or input.
   Task<> find_out_if_waiting();
   [[nodiscard]] bool waits_for_input() const { return confidence_ > 0; }
 
   [[nodiscard]] const terminal::Terminal& terminal() const { return terminal_; }
   [[nodiscard]] Snapshot snapshot() const;
+  [[nodiscard]] std::string unlogged_text() const;
   [[nodiscard]] std::uint64_t version() const { return version_; }
   [[nodiscard]] std::uint64_t input_seq() const { return input_seq_; }
   // Of the last output or input.
@@ -51,6 +59,8 @@ class SessionScreen {
   terminal::Terminal terminal_;
   SessionInput& input_;
   Notifier& changed_;
+  std::function<void(std::string_view)> log_text_;
+  std::vector<std::weak_ptr<TextWatch>> watches_;
   Notifier frame_opened_;
   Turns probes_;
   Time frame_due_ = never;

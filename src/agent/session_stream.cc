@@ -15,6 +15,10 @@ class SessionStream {
   SessionStream(const SessionStream&) = delete;
   ~SessionStream() {
     if (controls_) session_->leave_control();
+    if (view_ == View::archive) {
+      session_->output().archivers().remove(&position_);
+      session_->output().reconsider();
+    }
     if (listed_) {
       session_->readers().erase(*listed_);
       session_->readers_changed();
@@ -43,6 +47,7 @@ class SessionStream {
     if (position_ > bounds.begin && session_->output().log().last_boundary(bounds.begin, position_) != position_) {
       fail(Fault::invalid, "no frame of the log begins at {}", position_);
     }
+    if (view_ == View::archive) return session_->output().archivers().push_back(&position_);
     if (!request.controller.empty()) take_control(request);
     listed_ = session_->readers().insert(session_->readers().end(), {request.client.substr(0, 64), controls_});
     session_->readers_changed();
@@ -112,6 +117,7 @@ class SessionStream {
         co_await session_->changed().wait();
         continue;
       }
+      if (view_ == View::archive) session_->output().reconsider();
       sending_ = true;
       const bool written = co_await connection_.write(frames);
       sending_ = false;
@@ -129,7 +135,8 @@ class SessionStream {
   [[nodiscard]] bool takes_keyframes() const { return view_ == View::live || view_ == View::replay; }
 
   bool defer_readers() {
-    (*listed_.value()).lag = view_ == View::none ? 0 : record().log.end - position_;
+    if (!listed_) return false;
+    (*listed_)->lag = view_ == View::none ? 0 : record().log.end - position_;
     const std::uint64_t version = session_->readers_version();
     if (view_ != View::replay || std::exchange(told_readers_, version) == version) return false;
 

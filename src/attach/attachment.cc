@@ -69,6 +69,11 @@ Task<bool> Attachment::flush_input(Time deadline) {
   co_return plan_.control&& input_.settled();
 }
 
+Task<bool> Attachment::deliver_input(Time deadline) {
+  while (!has_taken(input_mark()) && !over_ && co_await changed_.wait(deadline)) continue;
+  co_return has_taken(input_mark());
+}
+
 void Attachment::stop() {
   if (!std::exchange(stop_sent_, true)) queue(FrameType::stop);
 }

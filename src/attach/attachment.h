@@ -86,6 +86,8 @@ class Attachment {
   void detach() { queue(FrameType::detach); }
   // False if `run` ends or the lease is lost before the command's pipe or terminal has taken all input so far.
   Task<bool> flush_input(Time deadline = never);
+  // The same, until the agent has it.
+  Task<bool> deliver_input(Time deadline);
   // Makes `run` return, and leaves the command as it is.
   void leave();
 

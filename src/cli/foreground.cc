@@ -96,6 +96,12 @@ Task<int> Foreground::run() {
     raw_mode_.reset();
   });
   if (const auto status = sink_.failure_status()) co_return *status;
+  if (detach_was_lost_ && !outcome) {
+    fail(Fault::unavailable,
+         "left without reaching the sandbox, so the shell ends after abandon_after, unless you run: "
+         "berth session attach --takeover {}",
+         attachment_.key());
+  }
   if (interrupted_ && outcome && outcome->signal == SIGINT) std::ignore = std::raise(SIGINT);
   co_return report_outcome(outcome.value_or(Outcome{}));
 }
@@ -110,7 +116,7 @@ Task<> Foreground::feed() {
   }
   if (!detached()) co_return owns_command_ ? attachment_.end_input() : void();
   attachment_.detach();
-  co_await attachment_.flush_input(after(signal_patience));
+  detach_was_lost_ = !co_await attachment_.deliver_input(after(signal_patience)) && owns_command_;
   attachment_.leave();
 }
 

@@ -75,6 +75,7 @@ class Foreground {
   std::optional<StdinReader> stdin_;
   std::optional<RawMode> raw_mode_;
   bool interrupted_ = false;
+  bool detach_was_lost_ = false;
 };
 
 void tell_how_to_attach(const std::string& session_key);

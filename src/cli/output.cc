@@ -18,6 +18,22 @@ void print(std::string_view text) {
   if (cause != 0) fail(Fault::failed, "cannot write to stdout: {}", describe_errno(cause));
 }
 
+std::string with_controls_escaped(std::string json) {
+  std::string escaped;
+  for (size_t at = 0; at < json.size(); ++at) {
+    const auto next = static_cast<unsigned char>(json[at + 1]);
+    if (json[at] == '\x7f') {
+      escaped += "\\u007f";
+    } else if (json[at] == '\xc2' && next >= 0x80 && next < 0xa0) {
+      escaped += fmt::format("\\u{:04x}", next);
+      ++at;
+    } else {
+      escaped += json[at];
+    }
+  }
+  return escaped;
+}
+
 void print_table(const Table& rows) {
   std::vector<size_t> widths;
   for (const auto& row : rows) {

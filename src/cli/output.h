@@ -11,9 +11,12 @@ namespace berth {
 // To stdout. Fails if it cannot be written, and ends the program quietly if nobody reads any more.
 void print(std::string_view text);
 
+// JSON allows DEL and the C1 controls as they are, but a terminal would act on them.
+std::string with_controls_escaped(std::string json);
+
 template <class Message>
 void print_json(const Message& message) {
-  print(to_json(message) + "\n");
+  print(with_controls_escaped(to_json(message)) + "\n");
 }
 
 // In aligned columns. Control characters in a cell are spelled out.

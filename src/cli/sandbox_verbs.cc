@@ -152,6 +152,8 @@ Task<int> change(Invocation& call) {
 Task<int> remove(Invocation& call) {
   std::vector<std::string> sandboxes;
   bool force = false;
+  bool purge = false;
+  call.arguments.flag("--purge", purge, "Also the transcripts of its sessions, which otherwise stay for 7 days");
   call.arguments.option("NAME", "", sandboxes, "The sandboxes");
   LabelFlags labels(call.arguments, "All that have this label");
   call.arguments.flag("-f,--force", force, "Even if a terminal or a detached command runs there");
@@ -165,7 +167,8 @@ Task<int> remove(Invocation& call) {
   int status = 0;
   for (const std::string& sandbox : sandboxes) {
     try {
-      co_await call.client().remove(sandbox, force ? Client::Removal::regardless : Client::Removal::if_idle);
+      co_await call.client().remove(sandbox, force ? Client::Removal::regardless : Client::Removal::if_idle,
+                                    purge ? Client::Keep::nothing : Client::Keep::transcripts);
     } catch (const Error& error) {
       if (labels.given() && error.fault() == Fault::not_found) continue;
       tell(error.what());

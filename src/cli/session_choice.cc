@@ -16,7 +16,7 @@ Task<std::string> choose_session(Client& client, std::string given) {
     return name.empty() ? !session.session_id.starts_with(given) && session.command_id != given
                         : session.session_name != name;
   });
-  if (sessions.empty()) fail(Fault::not_found, "there is no session {} in a running sandbox", given);
+  if (sessions.empty()) fail(Fault::not_found, "there is no session {}", given);
   if (sessions.size() > 1 && name.empty()) {
     throw UsageError(fmt::format("{} sessions begin with {}; give more", sessions.size(), given));
   }

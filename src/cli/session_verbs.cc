@@ -4,6 +4,7 @@
 
 #include "base/process.h"
 #include "base/text.h"
+#include "cli/asciicast.h"
 #include "cli/flags.h"
 #include "cli/foreground.h"
 #include "cli/output.h"
@@ -32,6 +33,7 @@ Task<Outcome> outcome_of(Client& client, SessionView session) {
 }
 
 std::string state_of(const SessionView& session) {
+  if (!session.outcome && session.state != "running") return session.state == "ended" ? "cut off" : session.state;
   if (!session.outcome) return session.waiting_for_input ? "waiting" : "running";
   if (!session.outcome->started()) return "not started";
   if (session.outcome->stopped == StopCause::timeout) return "timed out";
@@ -120,10 +122,38 @@ Task<int> show_log(Invocation& call) {
   bool follow = false;
   call.arguments.flag("-f,--follow", follow, "Go on until the command ends");
   const SessionView session = co_await parse_session(call);
+  if ((session.has_screen || session.detached) && (!follow || session.state != "running")) {
+    co_await call.client().read_recording(session.session_id, [](Frame frame) {
+      if (frame.type == FrameType::out) print(frame.payload);
+      if (frame.type == FrameType::err) std::ignore = write_all(STDERR_FILENO, frame.payload);
+      if (frame.type == FrameType::gap) tell("some of the output is missing here");
+    });
+    co_return 0;
+  }
   Attachment attachment = observe(call.client(), session, follow);
   StdioSink sink(call.loop, [&] { attachment.leave(); });
   co_await attachment.run(sink);
   co_return sink.failure_status().value_or(0);
+}
+
+Task<int> export_session(Invocation& call) {
+  const SessionView session = co_await parse_session(call);
+  Asciicast cast(session.has_screen);
+  co_await call.client().read_recording(session.session_id,
+                                        [&](Frame frame) { print(with_controls_escaped(cast.lines_for(frame))); });
+  print(cast.finish());
+  co_return 0;
+}
+
+Task<int> show_events(Invocation& call) {
+  call.takes_json();
+  call.arguments.parse();
+  co_await call.client().follow_events([&](const Event& event) {
+    if (call.json()) return print_json(event);
+    print_table({{rfc3339_millis(event.ts), event.type, event.sandbox.value_or(""), event.session_id.value_or(""),
+                  event.exit_code ? std::to_string(*event.exit_code) : event.text.value_or("")}});
+  });
+  co_return 0;
 }
 
 Task<int> await_end(Invocation& call) {
@@ -153,6 +183,8 @@ std::vector<Verb> session_verbs() {
       {"session attach", "Show a terminal in yours; Ctrl-] d leaves it running",
        "berth session attach --write web/editor", attach_session, true},
       {"session log", "Print a session's output", "berth session log -f 3f2a", show_log},
+      {"session export", "Print a session as asciicast v2", "berth session export 3f2a >demo.cast", export_session},
+      {"events", "Print each change of a sandbox or a session as it happens", "berth events --json", show_events},
       {"session wait", "Wait for a session to end, and exit with its status", "berth session wait 3f2a", await_end,
        true},
       {"session kill", "End a session's command and its children", "berth session kill 3f2a", end},

@@ -151,6 +151,36 @@ Task<int> tui_send(Invocation& call) {
   co_return request.until == Condition{} && !call.json() ? 0 : report_wait(call, reply);
 }
 
+Task<int> tui_search(Invocation& call) {
+  OptionalText given;
+  OptionalText text;
+  OptionalText limit;
+  OptionalText context;
+  TranscriptQuery query;
+  call.arguments.option("ID", "", given, session_help);
+  call.arguments.option("QUERY", "", text, "The text to find");
+  call.arguments.option("--limit", "N", limit, "The most lines to find (100)");
+  call.arguments.option("--context", "N", context, "Also print this many lines before and after each");
+  call.arguments.flag("--regex", query.regex, "The query is an RE2 expression");
+  call.arguments.flag("-i,--ignore-case", query.ignore_case, "Capitals and small letters are alike");
+  call.takes_json();
+  call.arguments.parse();
+  if (!text) throw UsageError("give a session and the text to find");
+  query.text = *text;
+  if (limit) query.limit = parse_number<size_t>(*limit).value_or(0);
+  if (context) query.context = parse_number<size_t>(*context).value_or(SIZE_MAX);
+
+  const std::string id = co_await choose_session(call.client(), given.value_or(""));
+  const TranscriptReply reply = co_await call.client().search(id, query);
+  std::string lines;
+  for (const TranscriptItem& item : reply.items)
+    lines += fmt::format("{}{}{}\n", item.seq, item.match ? ':' : '-', printable(item.text, "\t"));
+  call.json() ? print_json(reply) : print(lines);
+  if (reply.more) tell("there are more; raise --limit");
+  if (reply.incomplete) tell("some of the session's output was not kept");
+  co_return 0;
+}
+
 // The waits that are left over end with the process.
 struct Race {
   std::vector<DriveReply> replies;
@@ -210,6 +240,8 @@ std::vector<Verb> tui_verbs() {
        tui_observe},
       {"tui send", "Type into a terminal, and wait for what follows",
        "berth tui send 3f2a --yes-controller --text make --enter --until-input", tui_send},
+      {"tui search", "Find lines in all that a session has shown", "berth tui search 3f2a -i error --context 2",
+       tui_search},
       {"tui wait", "Wait for a terminal to show something, or to want input", "berth tui wait 3f2a --text PASSED",
        tui_wait},
   };

@@ -97,12 +97,14 @@ Task<DaemonInfo> Client::info() { return call<DaemonInfo>("GET", "/info"); }
 Task<LogReply> Client::daemon_log() { return call<LogReply>("GET", "/logs"); }
 Task<std::vector<Finding>> Client::diagnose() { return call<std::vector<Finding>>("GET", "/doctor"); }
 
-Task<ActionReply> Client::remove(std::string sandbox, Removal removal) {
-  return call<ActionReply>("DELETE", path_of(sandbox, removal == Removal::if_idle ? "?if_idle=true" : ""));
+Task<ActionReply> Client::remove(std::string sandbox, Removal removal, Keep keep) {
+  return call<ActionReply>("DELETE", path_of(sandbox, fmt::format("?if_idle={}&purge={}", removal == Removal::if_idle,
+                                                                  keep == Keep::nothing)));
 }
 
 Task<std::vector<SessionView>> Client::sessions(std::string sandbox) {
-  return call<std::vector<SessionView>>("GET", path_of(sandbox, "/sessions"));
+  co_return (co_await call<AgentSessions>("GET", fmt::format("/api/v1/agents/{}/sessions", percent_encode(sandbox))))
+      .sessions;
 }
 
 Task<std::vector<SessionView>> Client::sessions() { return call<std::vector<SessionView>>("GET", "/api/v1/sessions"); }
@@ -129,6 +131,44 @@ Task<> Client::remove_session(std::string sandbox, std::string key) {
 Task<Snapshot> Client::snapshot(std::string session_id, bool with_ansi) {
   return call<Snapshot>("GET",
                         fmt::format("/api/v1/sessions/{}/screen?ansi={}", percent_encode(session_id), with_ansi));
+}
+
+Task<TranscriptReply> Client::search(std::string session_id, TranscriptQuery query) {
+  return call<TranscriptReply>(
+      "GET",
+      fmt::format(
+          "/api/v1/sessions/{}/transcript?q={}&regex={}&ignore_case={}&context={}&limit={}&from_seq={}&to_seq={}",
+          percent_encode(session_id), percent_encode(query.text), query.regex, query.ignore_case, query.context,
+          query.limit, query.from_seq, query.to_seq));
+}
+
+Task<> Client::read_recording(std::string session_id, std::function<void(Frame)> take) {
+  for (Position position = 0;;) {
+    const std::string page = co_await fetch(
+        {.target = fmt::format("/api/v1/sessions/{}/recording?after={}", percent_encode(session_id), position)});
+    if (page.empty()) co_return;
+    for (std::string_view rest = page; !rest.empty();) {
+      const FrameHeader header = FrameHeader::decode(rest);
+      const std::string_view whole = rest.substr(0, FrameHeader::size + header.length);
+      rest.remove_prefix(whole.size());
+      const Frame frame{header.type, whole.substr(FrameHeader::size), whole};
+      rest.empty() ? void(position = decode_number(frame.payload)) : take(frame);
+    }
+  }
+}
+
+Task<> Client::follow_events(std::function<void(const Event&)> take) {
+  std::string held;
+  const auto on_body = [&](std::string_view piece) {
+    held += piece;
+    const size_t whole = held.rfind('\n') + 1;
+    for (const std::string_view line : split(std::string_view(held).substr(0, whole), '\n')) {
+      if (line.starts_with("data: ")) take(from_json<Event>(cut(line, ' ').second));
+    }
+    held.erase(0, whole);
+  };
+  const auto connection = co_await connect(Endpoint::Start::yes);
+  co_await exchange(*connection, {.target = "/api/v1/events", .on_body = on_body});
 }
 
 Task<DriveReply> Client::drive(std::string session_id, DriveRequest request) {

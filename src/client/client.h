@@ -35,6 +35,7 @@ class Client {
   static constexpr size_t largest_result = size_t{256} << 20;
 
   enum class Removal : std::uint8_t { if_idle, regardless };
+  enum class Keep : std::uint8_t { transcripts, nothing };
   enum class Shutdown : std::uint8_t { daemon_only, with_sandboxes };
 
   Client(Loop& loop, Endpoint endpoint) : loop_(loop), endpoint_(std::move(endpoint)) {}
@@ -48,7 +49,7 @@ class Client {
   Task<ActionReply> stop(std::string sandbox);
   Task<ActionReply> pause(std::string sandbox);
   Task<ActionReply> resume(std::string sandbox);
-  Task<ActionReply> remove(std::string sandbox, Removal removal);
+  Task<ActionReply> remove(std::string sandbox, Removal removal, Keep keep = Keep::transcripts);
   Task<Health> health(std::string sandbox);
   Task<Stats> stats(std::string sandbox);
   Task<LogReply> console(std::string sandbox);
@@ -68,6 +69,11 @@ class Client {
   Task<Snapshot> snapshot(std::string session_id, bool with_ansi = false);
   // One that only waits goes on across a restart of the daemon.
   Task<DriveReply> drive(std::string session_id, DriveRequest request);
+  Task<TranscriptReply> search(std::string session_id, TranscriptQuery query);
+  // Every frame that is archived, and a `gap` frame wherever some are missing.
+  Task<> read_recording(std::string session_id, std::function<void(Frame)> take);
+  // Until the daemon ends, which is a failure.
+  Task<> follow_events(std::function<void(const Event&)> take);
   Task<AgentList> agents();
   Task<InstanceView> instance(std::string sandbox);
   Task<> stop_session(std::string sandbox, std::string key);

@@ -77,7 +77,10 @@ Daemon::Daemon(Loop& loop, Home home)
       token_(admin_token(home_)),
       store_(home_.database()),
       runtimes_(make_runtimes(loop, home_, config_)),
-      sandboxes_(loop, store_, config_, runtimes_),
+      transcripts_(loop, home_.path + "/transcripts", events_),
+      sandboxes_(
+          loop, store_, config_, runtimes_,
+          {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::save_last_screens, &transcripts_)}),
       tcp_(loop, listen_as_configured(config_)),
       local_(loop, listen_unix(home_.socket())),
       api_{.loop = loop,
@@ -85,6 +88,8 @@ Daemon::Daemon(Loop& loop, Home home)
            .config = config_,
            .runtimes = runtimes_,
            .sandboxes = sandboxes_,
+           .events = events_,
+           .transcripts = transcripts_,
            .operations = operations_,
            .info = {.version = std::string(version()),
                     .url = "http://" + TcpAddress::of_listener(tcp_.get()).text(),
@@ -92,8 +97,8 @@ Daemon::Daemon(Loop& loop, Home home)
                     .pid = std::to_string(::getpid())},
            .shut_down = [this] { stop_signals_.close(); }},
       server_(report_as_json) {
-  for (const auto& routes :
-       {guest_routes(), session_routes(), terminal_routes(), sandbox_routes(), instance_routes(), system_routes()}) {
+  for (const auto& routes : {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), sandbox_routes(),
+                             instance_routes(), system_routes()}) {
     for (const ApiRoute& route : routes) {
       server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
     }
@@ -114,8 +119,29 @@ Task<> Daemon::serve_tcp(Connection& connection) const {
   });
 }
 
+void Daemon::on_change(const std::shared_ptr<Sandbox>& sandbox, std::string_view what) {
+  const SandboxRecord& record = sandbox->record();
+  events_.publish({.type = fmt::format("sandbox.{}", what), .sandbox = record.name, .instance_id = record.id});
+  // It may have been paused when this daemon started.
+  if (what == "resumed") loop_.spawn(transcripts_.follow_all(sandbox));
+}
+
+Task<> Daemon::prune_transcripts() {
+  for (;; co_await sleep_for(std::chrono::minutes(5))) {
+    std::set<std::string> ids;
+    for (const auto& sandbox : sandboxes_.all()) ids.insert(sandbox->record().id);
+    try {
+      co_await transcripts_.prune([&](const std::string& id) { return ids.contains(id); });
+    } catch (const std::exception& error) {
+      log::error("cannot prune the transcripts", {{"error", error.what()}});
+    }
+  }
+}
+
 Task<> Daemon::run(std::function<void()> on_ready) {
   co_await sandboxes_.take_up();
+  for (const auto& sandbox : sandboxes_.all()) loop_.spawn(transcripts_.follow_all(sandbox));
+  loop_.spawn(prune_transcripts());
   loop_.spawn(accept_connections(loop_, local_, std::bind_front(&Daemon::serve_local, this)));
   loop_.spawn(accept_connections(loop_, tcp_, std::bind_front(&Daemon::serve_tcp, this)));
   on_ready();

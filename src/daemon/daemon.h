@@ -23,6 +23,8 @@ class Daemon {
  private:
   Task<> serve_local(Connection& connection) const;
   Task<> serve_tcp(Connection& connection) const;
+  void on_change(const std::shared_ptr<Sandbox>& sandbox, std::string_view what);
+  Task<> prune_transcripts();
   Task<> finish_changes();
 
   Loop& loop_;
@@ -32,6 +34,8 @@ class Daemon {
   std::string token_;
   Store store_;
   Runtimes runtimes_;
+  Events events_;
+  Transcripts transcripts_;
   Sandboxes sandboxes_;
   Descriptor tcp_;
   Descriptor local_;

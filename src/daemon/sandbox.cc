@@ -85,6 +85,11 @@ Task<Turns::Turn> Sandbox::begin_change() {
   co_return turn;
 }
 
+void Sandbox::announce(std::string_view what) {
+  log::info(fmt::format("sandbox {}", what), {{"name", record_.name}});
+  context_.hooks.on_change(shared_from_this(), what);
+}
+
 Task<> Sandbox::save() {
   return context_.loop.offload([this] { context_.store.save(record_); });
 }
@@ -99,7 +104,7 @@ Task<> Sandbox::create(Time deadline) {
   };
   co_await or_undo(make(), destroy());
   if (record_.owner) context_.loop.spawn(watch_owner(shared_from_this()));
-  log::info("sandbox created", {{"name", record_.name}, {"id", record_.id}});
+  announce("created");
 }
 
 void Sandbox::take_up() {
@@ -121,7 +126,7 @@ Task<> Sandbox::start(Time deadline) {
     fail(Fault::conflict, "sandbox {0} is paused; run: berth resume {0}", record_.name);
   if (machine_) fail(Fault::conflict, "sandbox {} is running already", record_.name);
   co_await or_undo(boot(deadline), runtime_.tidy(record_.id));
-  log::info("sandbox started", {{"name", record_.name}});
+  announce("started");
 }
 
 Task<> Sandbox::boot(Time deadline) {
@@ -156,7 +161,7 @@ Task<> Sandbox::clear_up() {
   if (!record_.persistent) co_return co_await destroy();
   const bool ran = std::exchange(machine_, nullptr) != nullptr;
   co_await runtime_.tidy(record_.id);
-  if (ran) log::info("sandbox stopped", {{"name", record_.name}});
+  if (ran) announce("stopped");
 }
 
 Task<> Sandbox::set_paused(bool paused) {
@@ -168,7 +173,7 @@ Task<> Sandbox::set_paused(bool paused) {
     co_await save();
   }
   co_await machine_->set_paused(paused);
-  log::info(paused ? "sandbox paused" : "sandbox resumed", {{"name", record_.name}});
+  announce(paused ? "paused" : "resumed");
 }
 
 Task<> Sandbox::remove(Removal removal) {
@@ -178,6 +183,7 @@ Task<> Sandbox::remove(Removal removal) {
     fail(Fault::conflict, "sandbox {} still has a terminal or a detached command; end it, or use --force",
          record_.name);
   }
+  co_await context_.hooks.before_removal(shared_from_this());
   co_await destroy();
 }
 
@@ -208,7 +214,7 @@ Task<> Sandbox::destroy() {
   removed_ = true;
   if (owner_) owner_->close();
   context_.on_removed(record_);
-  log::info("sandbox removed", {{"name", record_.name}});
+  announce("removed");
 }
 
 Task<> Sandbox::watch_machine(std::shared_ptr<Sandbox> self, std::shared_ptr<Machine> machine) {

@@ -19,11 +19,21 @@
 
 namespace berth {
 
+class Sandbox;
+
+// For those who keep an account of sandboxes.
+struct SandboxHooks {
+  // `what` is created, started, stopped, paused, resumed or removed.
+  std::function<void(const std::shared_ptr<Sandbox>&, std::string_view what)> on_change;
+  std::function<Task<>(std::shared_ptr<Sandbox>)> before_removal;
+};
+
 struct SandboxContext {
   Loop& loop;
   Store& store;
   const Config& config;
   std::function<void(const SandboxRecord&)> on_removed;
+  SandboxHooks hooks;
 };
 
 // One sandbox, from its creation to its removal. Its changes take turns; commands and reads wait for none of them.
@@ -63,6 +73,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
  private:
   [[noreturn]] void fail_as_not_running() const;
   Task<Turns::Turn> begin_change();
+  void announce(std::string_view what);
   Task<> save();
   Task<> boot(Time deadline);
   Task<> end_machine();

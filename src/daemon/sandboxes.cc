@@ -9,12 +9,13 @@
 
 namespace berth {
 
-Sandboxes::Sandboxes(Loop& loop, Store& store, const Config& config, const Runtimes& runtimes)
+Sandboxes::Sandboxes(Loop& loop, Store& store, const Config& config, const Runtimes& runtimes, SandboxHooks hooks)
     : context_{loop, store, config,
                [this](const SandboxRecord& record) {
                  by_name_.erase(record.name);
                  ++counts_.removed;
-               }},
+               },
+               std::move(hooks)},
       runtimes_(runtimes) {}
 
 Task<> Sandboxes::take_up() {

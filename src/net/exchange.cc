@@ -53,10 +53,10 @@ Task<> Exchange::reply(int status, std::string_view type, std::string body, Http
   delivered_ = co_await connection_.write(body, after(reply_patience));
 }
 
-Task<bool> Exchange::stream_line(std::string json) {
+Task<bool> Exchange::stream_line(std::string json, std::string_view type) {
   const bool chunked = head().knows_chunks;
   streaming_ = true;
-  if (!answered_) defer_head(200, ndjson_type, chunked ? HttpFields{{"Transfer-Encoding", "chunked"}} : HttpFields{});
+  if (!answered_) defer_head(200, type, chunked ? HttpFields{{"Transfer-Encoding", "chunked"}} : HttpFields{});
   if (chunked) connection_.defer(fmt::format("{:x}\r\n", json.size() + 1));
   json += chunked ? "\n\r\n" : "\n";
   co_return delivered_ = co_await connection_.write(json);

@@ -46,7 +46,7 @@ class Exchange {
   Task<> reply_json(std::string json, int status = 200) { return reply(status, json_type, std::move(json += '\n')); }
 
   // The first line begins a 200 reply of JSON lines. False once the client is gone.
-  Task<bool> stream_line(std::string json);
+  Task<bool> stream_line(std::string json, std::string_view type = ndjson_type);
   Task<> end_stream();
 
   [[nodiscard]] bool asks_for_upgrade(std::string_view protocol) const;

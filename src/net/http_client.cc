@@ -13,6 +13,8 @@ Task<HttpReply> send_request(Connection& connection, const HttpRequest& request,
   try {
     HttpReader reader(connection, HttpReader::Kind::reply);
     co_await reader.read_head(deadline);
+    while (request.on_body && reader.head().status == 200 && !reader.done())
+      request.on_body(co_await reader.read_some(never));
     std::string body = co_await reader.read_body(request.largest_reply, deadline);
     co_return HttpReply{reader.head(), std::move(body)};
   } catch (const Error& error) {

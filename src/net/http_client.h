@@ -13,6 +13,8 @@ struct HttpRequest {
   std::string body;
   std::string upgrade;  // A protocol to switch to. The body is then its first bytes, sent without waiting for the 101.
   size_t largest_reply = size_t{32} << 20;
+  std::function<void(std::string_view)>
+      on_body;  // If given, it gets a 200's body as that comes, for any length of time.
 };
 
 struct HttpReply {

@@ -57,6 +57,13 @@ SessionView view_of(const SessionInfo& session, const Instance& sandbox, std::st
   return view;
 }
 
+SessionView view_of(const TranscriptRecord& record, std::string_view host) {
+  SessionView view = view_of(record.session, {.id = record.sandbox_id, .name = record.sandbox_name}, host);
+  view.liveness.agent_connected = view.liveness.has_screen = false;
+  if (!record.session.outcome) view.state = record.closed ? "ended" : "unreachable";
+  return view;
+}
+
 InstanceView view_of(const Instance& sandbox) {
   InstanceView view{.id = sandbox.id,
                     .name = sandbox.name,

@@ -7,6 +7,7 @@
 
 #include "protocol/daemon_messages.h"
 #include "protocol/session_messages.h"
+#include "protocol/transcript_messages.h"
 
 // What /api/v1 and /api/v2 say of sessions, agents and instances.
 
@@ -68,6 +69,9 @@ struct SessionView {
 
 // `host` is where a WebSocket reaches the daemon.
 SessionView view_of(const SessionInfo& session, const Instance& sandbox, std::string_view host);
+
+// Of one that its agent no longer has.
+SessionView view_of(const TranscriptRecord& record, std::string_view host);
 
 struct AgentSessions {
   std::string agent_id;

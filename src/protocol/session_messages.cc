@@ -2,6 +2,7 @@
 
 #include "protocol/codec.h"
 #include "protocol/described.h"
+#include "protocol/transcript_messages.h"
 
 namespace berth {
 
@@ -15,7 +16,7 @@ BOOST_DESCRIBE_STRUCT(Command, (), (argv, env, cwd, user, terminal, input, merge
 BERTH_JSON(Outcome)
 
 BOOST_DESCRIBE_ENUM(Claim, if_free, takeover, if_still_mine)
-BOOST_DESCRIBE_ENUM(View, log, live, replay, none)
+BOOST_DESCRIBE_ENUM(View, log, live, replay, archive, none)
 BOOST_DESCRIBE_STRUCT(ReaderInfo, (), (client, controls, lag))
 BERTH_JSON(std::vector<ReaderInfo>)
 BERTH_MESSAGE(OpenRequest, start, epoch, position, controller, input_position, claim, client, view)
@@ -25,6 +26,11 @@ BERTH_MESSAGE(Refusal, fault, error, epoch)
 BERTH_MESSAGE(SessionInfo, key, name, argv, terminal, detached, pid, started_at, outcome, log_end, readers,
               waiting_for_input, title)
 BERTH_JSON(std::vector<SessionInfo>)
+
+BERTH_MESSAGE(TranscriptRecord, version, sandbox_id, sandbox_name, session, orphaned_at, closed)
+BOOST_DESCRIBE_STRUCT(TranscriptItem, (), (seq, ts, text, match))
+BERTH_MESSAGE(TranscriptReply, session_id, items, more, incomplete)
+BERTH_MESSAGE(Event, type, ts, sandbox, instance_id, session_id, text, exit_code)
 
 BOOST_DESCRIBE_STRUCT(LogBounds, (), (begin, end))
 BOOST_DESCRIBE_STRUCT(Controller, (), (id, frames_taken, acknowledged, left_at))

@@ -22,8 +22,9 @@ enum class Claim : std::uint8_t { if_free, takeover, if_still_mine };
 // What a reader wants of the output. Only a terminal has keyframes.
 enum class View : std::uint8_t {
   log,
-  live,    // The log, and a keyframe whenever the reader falls far behind.
-  replay,  // The log, a keyframe in place of what that has lost, and who is attached.
+  live,     // The log, and a keyframe whenever the reader falls far behind.
+  replay,   // The log, a keyframe in place of what that has lost, and who is attached.
+  archive,  // The log, which then never runs far ahead of this reader. It is not listed.
   none,
 };
 

@@ -14,6 +14,7 @@ BERTH_MESSAGE(Snapshot, session_id, rows, cols, text, cursor, scrollback_tail, p
 BOOST_DESCRIBE_STRUCT(Keystrokes, (), (text, paste, key))
 BOOST_DESCRIBE_STRUCT(Condition, (), (text, regex, gone, idle_ms, input, exit, changed_since))
 BERTH_MESSAGE(DriveRequest, write, if_input_seq, wait_lease_ms, until, timeout_ms)
+BERTH_MESSAGE(ScreenText, position, ended, text)
 BERTH_MESSAGE(DriveReply, met, screen)
 
 void validate(const DriveRequest& request) {

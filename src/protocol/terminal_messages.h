@@ -33,6 +33,13 @@ struct Snapshot {
   std::optional<std::string> ansi;  // If it was asked for.
 };
 
+// The text that is still on a screen, and so is not yet in the log that ends at that position.
+struct ScreenText {
+  std::uint64_t position = 0;
+  bool ended = false;
+  std::string text;
+};
+
 // One of the three.
 struct Keystrokes {
   std::optional<std::string> text;

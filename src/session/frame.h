@@ -40,6 +40,8 @@ enum class FrameType : std::uint8_t {
   out = 0x80,
   err = 0x81,
   resized = 0x82,
+  text = 0x83,
+  time = 0x84,
 };
 
 constexpr bool is_input(FrameType type) { return type >= FrameType::input && type < FrameType::attached; }

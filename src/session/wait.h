@@ -1,16 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "session/pattern.h"
 #include "terminal/screen.h"
-
-namespace re2 {
-class RE2;
-}
 
 namespace berth {
 
@@ -27,21 +23,21 @@ struct Condition {
   bool operator==(const Condition&) const = default;
 };
 
-// Judges the parts of a condition that are about text. Show it the screen after every change: it also reads what has
-// scrolled off since the last, and text that has appeared once counts for good.
+// Judges the parts of a condition that are about text. Give it all text that leaves the screen, and show it the screen
+// after every change. Text that has appeared once counts for good.
 class TextWatch {
  public:
   // Fails if a pattern is empty or malformed.
   explicit TextWatch(const Condition& condition);
-  ~TextWatch();
 
   // From now on, only text that is not on this screen yet counts, and text is gone only after it was there.
   void ignore_present(const terminal::Screen& screen);
+  void add_departed(std::string_view text);
   bool holds(const terminal::Screen& screen);
 
  private:
   struct Sought {
-    std::unique_ptr<re2::RE2> pattern;
+    Pattern pattern;
     std::vector<std::string> old_matches;
     bool found = false;
   };
@@ -53,8 +49,7 @@ class TextWatch {
   std::optional<std::string> gone_;
   bool gone_was_there_ = true;
   bool only_new_ = false;
-  std::optional<std::int64_t> first_row_;  // Counted with the rows that have scrolled off.
-  bool on_alternate_ = false;
+  std::string departed_;
 };
 
 }  // namespace berth

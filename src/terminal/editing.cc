@@ -23,6 +23,9 @@ void Screen::erase_in_row(Part part) {
 }
 
 void Screen::erase_in_screen(Part part) {
+  // A full-screen program clears its screen all the time, so only its last one is kept.
+  const bool whole = part == Part::all || (part == Part::from_cursor && Point(cursor_) == Point{});
+  if (whole && !shows_alternate_) depart_screen();
   erase_in_row(part);
   const int end = part == Part::up_to_cursor ? cursor_.row : size_.rows;
   for (int row = part == Part::from_cursor ? cursor_.row + 1 : 0; row < end; ++row) {
@@ -84,6 +87,7 @@ void Screen::scroll_up(int count) {
     shift_rows(top_, -count);
   } else {
     for (count = std::min(count, bottom_ + 1); count > 0; --count) {
+      depart_row(0);
       shown_.grid.scroll_into_history(bottom_);
       if (blank() != Cell{}) erase(shown_.grid[bottom_], 0, size_.cols);
     }

@@ -113,6 +113,7 @@ void Screen::set_margins(int top, int bottom) {
 }
 
 void Screen::show_alternate(bool alternate) {
+  if (shows_alternate_ && !alternate) depart_screen();
   if (std::exchange(shows_alternate_, alternate) == alternate) return;
   std::swap(shown_, hidden_);
   occupy_wrapping_cell();
@@ -139,7 +140,10 @@ void Screen::resize(TerminalSize size) {
   if (size == size_) return;
   Page& main = shows_alternate_ ? hidden_ : shown_;
   Cursor main_cursor = main.saved.value_or(cursor_);
+  const std::int64_t scrolled = main.grid.scrolled();
   reflow_around(main.grid, size_.cols, size, shows_alternate_ ? main_cursor : cursor_);
+  const auto pushed_off = std::min<std::int64_t>(main.grid.scrolled() - scrolled, main.grid.history());
+  for (int row = static_cast<int>(-pushed_off); row < 0 && !shows_alternate_; ++row) depart_row(row);
   if (shows_alternate_ && main.saved) main.saved = main_cursor;
   (shows_alternate_ ? shown_ : hidden_).grid.crop(size);
 
@@ -171,6 +175,7 @@ void Screen::soft_reset() {
 void Screen::reset() {
   cursor_ = {};
   show_alternate(false);
+  depart_screen();
   for (Page* page : {&shown_, &hidden_}) {
     page->grid.clear_history();
     for (int row = 0; row < size_.rows; ++row) page->grid[row].clear();

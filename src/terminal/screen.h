@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "terminal/grid.h"
@@ -65,6 +66,11 @@ class Screen {
   [[nodiscard]] const std::u32string& cluster(Cell cell) const { return clusters_[cell.code()]; }
   [[nodiscard]] const Extra& extra(Pen pen) const { return extras_[pen.extra]; }
 
+  // From now on it keeps the text that scrolls off or is cleared away with its whole screen, until that is taken.
+  static constexpr size_t most_departed = size_t{4} << 20;
+  void keep_departed() { departed_.emplace(); }
+  std::string take_departed() { return departed_ ? std::exchange(*departed_, {}) : ""; }
+
   Modes& modes() { return modes_; }
   Pen& pen() { return cursor_.pen; }
   void set_extra(const Extra& extra);
@@ -121,6 +127,8 @@ class Screen {
   void put_run(std::u32string_view text, int width);
   void advance(int width);
   void wrap();
+  void depart_row(int row);
+  void depart_screen();
   Cell* put(char32_t code, int width);
   bool join(char32_t code, int width);
   void occupy_wrapping_cell();
@@ -143,6 +151,7 @@ class Screen {
   char32_t last_printed_ = 0;
   Store<std::u32string> clusters_;
   Store<Extra> extras_;
+  std::optional<std::string> departed_;
 };
 
 }  // namespace berth::terminal

@@ -48,6 +48,10 @@ class Terminal {
   std::string take_replies() { return std::exchange(replies_, {}); }
   std::vector<Event> take_events() { return std::exchange(events_, {}); }
 
+  // For a transcript; see Screen.
+  void keep_departed() { screen_.keep_departed(); }
+  std::string take_departed() { return screen_.take_departed(); }
+
   [[nodiscard]] const Screen& screen() const { return screen_; }
   [[nodiscard]] const std::string& title() const { return title_; }
   // The URL that OSC 7 gave.

@@ -19,5 +19,7 @@ inline std::string screen_text(const Screen& screen) { return rows_text(screen, 
 
 // The same, with each line that was wrapped whole again.
 std::string unwrapped_text(const Screen& screen, int first, int end);
+// Likewise, even while the alternate screen covers it.
+std::string main_page_text(const Screen& screen);
 
 }  // namespace berth::terminal

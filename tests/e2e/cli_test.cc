@@ -44,6 +44,8 @@ TEST_F(Cli, PrintsJsonFromEveryVerbThatPrintsData) {
 TEST_F(Cli, ShowsControlCharactersAsText) {
   run(R"(berth new -n box --label $'a=\e[2J'; berth x --detach -- sh -c 'sleep 1000' $'\e]0;title\a')");
   EXPECT_THAT(out("berth ls; berth status; berth session list"), AllOf(HasSubstr("\\x1b[2J"), Not(HasSubstr("\x1b"))));
+  run(R"(new_session printf '\033]2;a\302\2332J\007'; tui_wait --exit)");
+  EXPECT_THAT(out("berth tui snapshot box/t --json"), HasSubstr(R"("title":"a\u009b2J")"));
   EXPECT_THAT(sh(R"(X $'\e[2J')").err, Not(HasSubstr("\x1b")));
 }
 

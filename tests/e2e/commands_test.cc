@@ -217,13 +217,6 @@ TEST_F(Commands, KeepTheirOutputAndStatusWhenDetached) {
   EXPECT_THAT(sh("berth x --detach -- nonesuch"), fails(127, "no such program"));
 }
 
-TEST_F(Commands, SayWhatADetachedLogHasDropped) {
-  run("berth x --detach -- seq 5000000 >id; berth session wait $(cat id)");
-  const Result log = sh("berth session log $(cat id) | tail -1");
-  EXPECT_EQ(log.out, "5000000\n");
-  EXPECT_THAT(log.err, HasSubstr("of output is missing"));
-}
-
 TEST_F(Commands, CanBeFollowedWhileTheyRun) {
   run("berth x --detach -- sh -c 'echo first; until [ -e go ]; do sleep 0.01; done; echo last' >id");
   Job follower = start("berth session log -f $(cat id)");

@@ -96,6 +96,15 @@ TEST_F(Orchestration, GivesTheLeaseToOneOrchestratorAtATime) {
   EXPECT_THAT(second.out.read_to_end(), AllOf(HasSubstr("hello you\\n9 50"), EndsWith("\"exit_code\":4}\n")));
 }
 
+TEST_F(Orchestration, PassesASignalWhileAWriteIsStuck) {
+  run("new_session sh -c 'stty raw -echo; echo ready; exec sleep 1000'; tui_wait --text ready");
+  Job controller = orchestrate("controller");
+  for (int count = 0; count < 8; ++count) {
+    controller.in.send(R"({"type":"write","id":"stuck","text":")" + std::string(30'000, 'x') + "\"}\n");
+  }
+  ask(controller, R"({"type":"signal","signal":"SIGINT"})", R"("exit_code":130)");
+}
+
 TEST_F(Orchestration, FreesTheLeaseOfAnOrchestratorThatIsStopped) {
   run("new_session cat");
   Job controller = orchestrate("controller");

@@ -12,11 +12,13 @@ std::string verdicts(const Condition& condition, std::string_view before,
                      std::initializer_list<std::string_view> steps) {
   terminal::Terminal terminal({10, 3});
   terminal.feed(before);
+  terminal.keep_departed();
   TextWatch watch(condition);
   watch.ignore_present(terminal.screen());
   std::string result;
   for (const std::string_view step : steps) {
     terminal.feed(step);
+    watch.add_departed(terminal.take_departed());
     result += watch.holds(terminal.screen()) ? 'y' : 'n';
   }
   return result;
@@ -24,9 +26,13 @@ std::string verdicts(const Condition& condition, std::string_view before,
 
 TEST(TextWatch, IgnoresAnOldMatchHoweverItMoves) {
   EXPECT_EQ(verdicts({.text = "ok"}, "ok\r\n", {"\x1b[H\x1b[L\x1b[3H", "\n\n", "\n\n\n\n\n\n", "\n", "ok"}), "nnnny");
+  EXPECT_EQ(verdicts({.text = "ok"}, "ok", {"\r\x1b[@x"}), "n");
+  EXPECT_EQ(verdicts({.text = "ok"}, "ok\x1b[?1049h", {"\x1b[?1049l", "ok"}), "ny");
 }
 
 TEST(TextWatch, CountsOneThatComesAgain) {
+  EXPECT_EQ(verdicts({.text = "ok"}, "ok", {"\x1b[H\x1b[2Jok"}), "y");
+  EXPECT_EQ(verdicts({.text = "ok"}, "", {"ok\x1b[H\x1b[2J"}), "y");
   EXPECT_EQ(verdicts({.text = "$ "}, "$ ", {"ls\r\n", "a\r\nb\r\nc\r\n$ "}), "ny");
   EXPECT_EQ(verdicts({.text = "Done"}, "Done", {"\r\x1b[K", "Done"}), "ny");
 }

@@ -7,6 +7,7 @@
 #include "attach/attachment.h"
 #include "base/home.h"
 #include "daemon/sandboxes.h"
+#include "daemon/transcript/transcripts.h"
 #include "net/http_server.h"
 
 namespace berth {
@@ -26,6 +27,8 @@ struct Api {
   const Config& config;
   const Runtimes& runtimes;
   Sandboxes& sandboxes;
+  Events& events;
+  Transcripts& transcripts;
   std::deque<std::shared_ptr<OperationView>>& operations;  // The newest, since the daemon started.
   DaemonInfo info;
   std::function<void()> shut_down;
@@ -43,6 +46,7 @@ std::vector<ApiRoute> sandbox_routes();
 std::vector<ApiRoute> guest_routes();
 std::vector<ApiRoute> session_routes();
 std::vector<ApiRoute> terminal_routes();
+std::vector<ApiRoute> transcript_routes();
 std::vector<ApiRoute> instance_routes();
 std::vector<ApiRoute> system_routes();
 
@@ -50,5 +54,7 @@ Task<> serve_orchestrator(const Api& api, Exchange& exchange);
 Task<> serve_pty_socket(const Api& api, Exchange& exchange);
 
 SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox);
+// A terminal or a detached command that is started through this one gets a transcript.
+SessionDialer recording_dialer_for(const Api& api, std::shared_ptr<Sandbox> sandbox);
 
 }  // namespace berth

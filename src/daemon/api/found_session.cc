@@ -18,6 +18,8 @@ Task<FoundSession> FoundSession::find(const Api& api, std::string id) {
       continue;
     }
   }
+  if (api.transcripts.find(id))
+    fail(Fault::not_found, "the session's sandbox is gone, and only its transcript is left");
   fail(Fault::not_found, "there is no session {}", printable(id.substr(0, 80)));
 }
 
@@ -44,6 +46,8 @@ Task<Snapshot> FoundSession::snapshot(bool with_ansi) const {
   snapshot.session_id = id();
   co_return snapshot;
 }
+
+Task<ScreenText> FoundSession::text() const { co_return from_json<ScreenText>(co_await ask("GET", "/text")); }
 
 Task<DriveReply> FoundSession::drive(Connection& agent, DriveRequest request) const {
   validate(request);

@@ -19,6 +19,7 @@ struct FoundSession {
   [[nodiscard]] Task<std::string> ask(std::string method, std::string rest) const;
   [[nodiscard]] Task<SessionInfo> info() const;
   [[nodiscard]] Task<Snapshot> snapshot(bool with_ansi) const;
+  [[nodiscard]] Task<ScreenText> text() const;
   // Closing the connection ends the wait.
   Task<DriveReply> drive(Connection& agent, DriveRequest request) const;
 

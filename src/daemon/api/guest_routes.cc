@@ -14,7 +14,7 @@ Task<> exec(const Api& api, Exchange& exchange) { return serve_exec(exchange, di
 Task<> shell(const Api& api, Exchange& exchange) {
   auto sandbox = api.sandbox_of(exchange);
   static_cast<void>(sandbox->running_machine());  // So that a refusal is an HTTP status, before the upgrade.
-  return serve_shell(api.loop, exchange, dialer_for(std::move(sandbox)));
+  return serve_shell(api.loop, exchange, recording_dialer_for(api, std::move(sandbox)));
 }
 
 Task<> health(const Api& api, Exchange& exchange) {

@@ -50,25 +50,19 @@ Attachment& Lease::attachment() const {
   return holder_->attachment;
 }
 
-Task<> Lease::flush(Connection* client) {
-  while (!co_await attachment().flush_input(after(std::chrono::milliseconds(250)))) {
-    if (client != nullptr && client->peer_has_left()) release();
-  }
-}
-
 Task<> Lease::write(std::string_view bytes, Connection& client) {
+  const auto holder = holder_;
   if (!co_await attachment().send_input(bytes, &client)) release();
-  co_await flush(&client);
 }
 
-Task<> Lease::resize(TerminalSize size) {
-  attachment().resize(size);
-  return flush();
+Task<bool> Lease::flush() {
+  const auto holder = holder_;
+  co_return holder&& co_await holder->attachment.flush_input();
 }
 
-Task<> Lease::signal(int number) {
-  attachment().signal(number);
-  return flush();
+Task<> Lease::finish() {
+  if (const auto holder = holder_) co_await holder->attachment.deliver_input(after(std::chrono::seconds(5)));
+  release();
 }
 
 }  // namespace berth

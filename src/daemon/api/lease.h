@@ -18,17 +18,20 @@ class Lease {
   // False if another holds it.
   Task<bool> acquire();
   void release();
+  // Releases it once the agent has all that was written, or after a few seconds.
+  Task<> finish();
   [[nodiscard]] bool held() const;
 
-  // These return once the terminal has taken it, and fail with Fault::forbidden without the lease.
+  // These fail with Fault::forbidden without the lease. A write waits only while the window for input is full.
   Task<> write(std::string_view bytes, Connection& client);
-  Task<> resize(TerminalSize size);
-  Task<> signal(int number);
+  void resize(TerminalSize size) { attachment().resize(size); }
+  void signal(int number) { attachment().signal(number); }
+  // Until the terminal has taken all of it. False if the lease is lost first.
+  Task<bool> flush();
 
  private:
   class Holder;
   [[nodiscard]] Attachment& attachment() const;
-  Task<> flush(Connection* client = nullptr);
 
   Loop& loop_;
   const FoundSession& session_;

@@ -26,11 +26,12 @@ class Orchestrator {
     agent_ = co_await session_.connect();
     std::vector<Task<>> tasks;
     tasks.push_back(be_listed());
+    tasks.push_back(acknowledge());
     tasks.push_back(together(show_screens(), take_frames(), [this] {
       over_ = true;
       agent_->close();
       presence_.leave();
-      lease_.release();
+      unacknowledged_changed_.notify_all();
       client_.interrupt_reading();
     }));
     co_await all_of(std::move(tasks));
@@ -66,22 +67,42 @@ class Orchestrator {
 
   Task<> take_frames() {
     while (const auto message = co_await socket_.read()) {
-      OrchestratorFrame answer{.type = "ack"};
+      OrchestratorFrame refusal{.type = "error"};
       try {
         const auto frame = from_json<OrchestratorFrame>(message->data);
-        answer.id = frame.id;
+        refusal.id = frame.id;
+        if (frame.id && (frame.id->size() > 256 || unacknowledged_.size() >= 4096)) {
+          fail(Fault::invalid, "an id has up to 256 bytes, and up to 4096 may wait for their ack");
+        }
         co_await act_on(frame);
+        if (frame.id) unacknowledged_.push_back(*frame.id);
+        unacknowledged_changed_.notify_all();
       } catch (const Error& error) {
-        answer = {.type = "error", .id = answer.id, .message = to_valid_utf8(error.what())};
+        refusal.message = to_valid_utf8(error.what());
       }
-      if (answer.id || answer.message) co_await send(answer);
+      if (refusal.message) co_await send(refusal);
+    }
+    co_await lease_.finish();
+  }
+
+  // Apart from the reading, so that a signal or a pong never waits for a program that does not read.
+  Task<> acknowledge() {
+    while (!over_) {
+      if (unacknowledged_.empty()) co_await unacknowledged_changed_.wait();
+      const std::vector<std::string> ids = std::exchange(unacknowledged_, {});
+      const bool taken = ids.empty() || co_await lease_.flush();
+      for (const std::string& id : ids) {
+        OrchestratorFrame answer{.type = taken ? "ack" : "error", .id = id};
+        if (!taken) answer.message = "the lease or the session ended before the terminal was known to have taken it";
+        co_await send(answer);
+      }
     }
   }
 
   Task<> act_on(const OrchestratorFrame& frame) {
-    if (frame.type == "write" && frame.text) return lease_.write(*frame.text, client_);
-    if (frame.type == "resize") return lease_.resize(checked_size(frame.cols.value_or(0), frame.rows.value_or(0)));
-    if (frame.type == "signal") return lease_.signal(parse_signal(frame.signal.value_or("")));
+    if (frame.type == "write" && frame.text) co_return co_await lease_.write(*frame.text, client_);
+    if (frame.type == "resize") co_return lease_.resize(checked_size(frame.cols.value_or(0), frame.rows.value_or(0)));
+    if (frame.type == "signal") co_return lease_.signal(parse_signal(frame.signal.value_or("")));
     fail(Fault::invalid, "type is write (with text), resize or signal");
   }
 
@@ -92,6 +113,8 @@ class Orchestrator {
   Attachment presence_;
   Lease lease_;
   std::unique_ptr<Connection> agent_;
+  std::vector<std::string> unacknowledged_;
+  Notifier unacknowledged_changed_;
   bool over_ = false;
 };
 

@@ -33,9 +33,9 @@ class PtySocket final : public OutputSink {
     co_await together(show_output(replay_from), take_frames(), [this] {
       over_ = true;
       if (reader_) reader_->leave();
-      lease_.release();
       client_.interrupt_reading();
     });
+    co_await lease_.finish();
   }
 
   Task<> on_output(FrameType, std::string_view bytes) override {
@@ -146,13 +146,13 @@ class PtySocket final : public OutputSink {
       if (!bytes) fail(Fault::invalid, "data must be base64");
       co_await lease_.write(*bytes, client_);
     } else if (frame.op == "pty.session_resize") {
-      co_await lease_.resize(checked_size(payload.cols.value_or(0), payload.rows.value_or(0)));
+      lease_.resize(checked_size(payload.cols.value_or(0), payload.rows.value_or(0)));
     } else if (frame.op == "pty.join_session" || frame.op == "pty.request_role" || frame.op == "pty.release_role") {
       const bool wanted = frame.op != "pty.release_role" && asks_for_control(payload.role.value_or(""));
-      if (!wanted) lease_.release();
+      if (!wanted) co_await lease_.finish();
       co_await assign_role(wanted && co_await lease_.acquire());
       const auto size = payload.terminal_size;
-      if (size && controls_) co_await lease_.resize(checked_size(size->cols, size->rows));
+      if (size && controls_) lease_.resize(checked_size(size->cols, size->rows));
     } else if (frame.op == "pty.request_keyframe") {
       if (reader_) reader_->leave();
     } else if (frame.op == "pty.leave_session") {

@@ -103,7 +103,11 @@ Task<> resume(const Api& api, Exchange& exchange) {
 
 Task<> remove(const Api& api, Exchange& exchange) {
   const auto removal = exchange.query().is_true("if_idle") ? Sandbox::Removal::if_idle : Sandbox::Removal::regardless;
-  return act(api, exchange, [removal](Sandbox& sandbox) { return sandbox.remove(removal); }, "deleted");
+  const auto remove_and_purge = [&api, removal, purge = exchange.query().is_true("purge")](Sandbox& sandbox) -> Task<> {
+    co_await sandbox.remove(removal);
+    if (purge) co_await api.transcripts.remove_all_of(sandbox.record().id);
+  };
+  return act(api, exchange, remove_and_purge, "deleted");
 }
 
 Task<> console(const Api& api, Exchange& exchange) {

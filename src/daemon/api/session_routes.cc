@@ -29,8 +29,17 @@ Task<> pass_client_frames(Connection& client, Connection& agent) {
   }
 }
 
+Task<std::unique_ptr<Connection>> dial_and_record(const Api& api, std::shared_ptr<Sandbox> sandbox, std::string key,
+                                                  std::string opening) {
+  const auto start = from_json<OpenRequest>(std::string_view(opening).substr(FrameHeader::size)).start;
+  auto agent = co_await dialer_for(sandbox)(key, std::move(opening));
+  if (start && (start->terminal || start->detached)) co_await api.transcripts.follow(sandbox, key);
+  co_return agent;
+}
+
 Task<> attach(const Api& api, Exchange& exchange) {
-  const auto machine = api.sandbox_of(exchange)->running_machine();
+  const auto sandbox = api.sandbox_of(exchange);
+  static_cast<void>(sandbox->running_machine());  // So that a refusal is an HTTP status, before the upgrade.
   const std::string& key = key_of(exchange);
   if (!exchange.asks_for_upgrade(session_protocol)) co_return co_await exchange.demand_upgrade(session_protocol);
 
@@ -38,7 +47,7 @@ Task<> attach(const Api& api, Exchange& exchange) {
   std::unique_ptr<Connection> agent;
   Refusal refusal;
   try {
-    agent = co_await dial_session(machine->link(), key, std::string((co_await read_opening(client)).whole));
+    agent = co_await dial_and_record(api, sandbox, key, std::string((co_await read_opening(client)).whole));
   } catch (const Error& error) {
     refusal = {error.fault(), error.what()};
   }
@@ -75,6 +84,10 @@ std::string Api::host_for(Exchange& exchange) const {
   const std::string_view host = exchange.head().field("host");
   if (!host.empty() && !peer_credentials(exchange.connection())) return to_valid_utf8(host);
   return info.url.substr(info.url.rfind('/') + 1);
+}
+
+SessionDialer recording_dialer_for(const Api& api, std::shared_ptr<Sandbox> sandbox) {
+  return std::bind_front(dial_and_record, std::cref(api), std::move(sandbox));
 }
 
 SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox) {

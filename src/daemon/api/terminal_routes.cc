@@ -40,19 +40,13 @@ Task<> create_session(const Api& api, Exchange& exchange) {
   plan.view = View::none;
   const FoundSession session{api.sandboxes.get(exchange.path().at(3)), plan.key};
   NoOutput nowhere;
-  const auto outcome = co_await Attachment(dialer_for(session.sandbox), std::move(plan)).run(nowhere);
+  const auto outcome = co_await Attachment(recording_dialer_for(api, session.sandbox), std::move(plan)).run(nowhere);
   if (outcome && !outcome->started()) {
     co_await session.ask("DELETE", "");
     fail(Fault::invalid, "{}", outcome->error);
   }
   const SessionInfo info = co_await session.info();
   co_await exchange.reply_json(to_json(view_of(info, session.sandbox->instance(), api.host_for(exchange))));
-}
-
-Task<> list_of_agent(const Api& api, Exchange& exchange) {
-  const auto sandbox = api.sandboxes.get(exchange.path().at(3));
-  const AgentSessions reply{sandbox->record().name, co_await sandbox->sessions(api.host_for(exchange))};
-  co_await exchange.reply_json(to_json(reply));
 }
 
 Task<> add_sessions(std::shared_ptr<Sandbox> sandbox, std::string host, std::vector<SessionView>& all) {
@@ -62,28 +56,52 @@ Task<> add_sessions(std::shared_ptr<Sandbox> sandbox, std::string host, std::vec
   }
 }
 
-Task<> list_all(const Api& api, Exchange& exchange) {
+// Those that agents have, and those of which only a transcript is left. With a sandbox's name or id, only its own.
+Task<std::vector<SessionView>> gather(const Api& api, std::string host, std::string of = {}) {
+  const auto is_wanted = [&](const std::string& id, const std::string& name) {
+    return of.empty() || of == id || of == name;
+  };
   std::vector<SessionView> all;
   std::vector<Task<>> askings;
   for (const auto& sandbox : api.sandboxes.all()) {
-    if (sandbox->status() == SandboxStatus::running)
-      askings.push_back(add_sessions(sandbox, api.host_for(exchange), all));
+    if (!is_wanted(sandbox->record().id, sandbox->record().name)) continue;
+    if (!of.empty()) of = sandbox->record().id;  // And not of an earlier one of that name.
+    askings.push_back(add_sessions(sandbox, host, all));
   }
+  const bool sandbox_exists = !askings.empty();
   co_await all_of(std::move(askings));
+  std::set<std::string> live;
+  for (const SessionView& session : all) live.insert(session.session_id);
+  for (const auto& [id, transcript] : api.transcripts.all()) {
+    const TranscriptRecord& record = transcript->record();
+    if (!live.contains(id) && is_wanted(record.sandbox_id, record.sandbox_name)) all.push_back(view_of(record, host));
+  }
+  if (!of.empty() && !sandbox_exists && all.empty()) std::ignore = api.sandboxes.get(of);
   std::ranges::sort(all, {}, &SessionView::created_at);
-  co_await exchange.reply_json(to_json(all));
+  co_return all;
+}
+
+Task<> list_all(const Api& api, Exchange& exchange) {
+  co_await exchange.reply_json(to_json(co_await gather(api, api.host_for(exchange))));
+}
+
+Task<> list_of_agent(const Api& api, Exchange& exchange) {
+  const std::string& name = exchange.path().at(3);
+  co_await exchange.reply_json(to_json(AgentSessions{name, co_await gather(api, api.host_for(exchange), name)}));
 }
 
 // A name may have been used before, so the newest is meant.
 Task<> remove_session(const Api& api, Exchange& exchange) {
-  const auto sandbox = api.sandboxes.get(exchange.path().at(3));
   const std::string& name = exchange.path().at(5);
-  FoundSession found{sandbox};
-  for (const SessionView& session : co_await sandbox->sessions({})) {
-    if (session.session_name == name || session.command_id == name) found.key = session.command_id;
+  std::optional<SessionView> found;
+  for (const SessionView& session : co_await gather(api, {}, exchange.path().at(3))) {
+    if (session.session_name == name || session.command_id == name) found = session;
   }
-  if (found.key.empty()) fail(Fault::not_found, "there is no session {}", printable(name.substr(0, 80)));
-  co_await found.ask("DELETE", "");
+  if (!found) fail(Fault::not_found, "there is no session {}", printable(name.substr(0, 80)));
+  if (found->liveness.agent_connected) {
+    co_await FoundSession{api.sandboxes.get(found->instance_id), found->command_id}.ask("DELETE", "");
+  }
+  co_await api.transcripts.remove(found->session_id);
   co_await exchange.reply(204, text_type, "");
 }
 
@@ -92,9 +110,17 @@ Task<FoundSession> session_of(const Api& api, const Exchange& exchange) {
 }
 
 Task<> show_session(const Api& api, Exchange& exchange) {
-  const FoundSession session = co_await session_of(api, exchange);
-  const SessionInfo info = co_await session.info();
-  co_await exchange.reply_json(to_json(view_of(info, session.sandbox->instance(), api.host_for(exchange))));
+  SessionView view;
+  try {
+    const FoundSession session = co_await session_of(api, exchange);
+    const SessionInfo info = co_await session.info();
+    view = view_of(info, session.sandbox->instance(), api.host_for(exchange));
+  } catch (const Error&) {
+    const auto transcript = api.transcripts.find(exchange.path().at(3));
+    if (!transcript) throw;
+    view = view_of(transcript->record(), api.host_for(exchange));
+  }
+  co_await exchange.reply_json(to_json(view));
 }
 
 Task<> signal_session(const Api& api, Exchange& exchange) {

@@ -1,0 +1,75 @@
+// What sessions have printed, also after their sandboxes have gone, and the event stream.
+
+#include "base/text.h"
+#include "daemon/api/found_session.h"
+#include "daemon/transcript/transcripts.h"
+
+namespace berth {
+namespace {
+
+std::uint64_t number_in_query(const Query& query, std::string_view name, std::uint64_t otherwise) {
+  const std::string text = query.get(name);
+  const auto number = text.empty() ? otherwise : parse_number<std::uint64_t>(text);
+  if (!number) fail(Fault::invalid, "{} must be a whole number", name);
+  return *number;
+}
+
+struct Recording {
+  std::string id;
+  std::shared_ptr<Transcript> transcript;
+  ScreenText screen;  // Empty once the session is over.
+};
+
+Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
+  Recording found{exchange.path().at(3), api.transcripts.find(exchange.path().at(3))};
+  for (const auto& [id, transcript] : api.transcripts.all()) {
+    if (!found.transcript && transcript->record().session.key == found.id) found = {id, transcript};
+  }
+  if (!found.transcript || !found.transcript->record().closed) {
+    try {
+      const FoundSession session = co_await FoundSession::find(api, found.id);
+      const SessionInfo info = co_await session.info();
+      if (info.terminal || info.detached) co_await api.transcripts.follow(session.sandbox, session.key);
+      found = {session.id(), api.transcripts.find(session.id()), co_await session.text()};
+    } catch (const Error&) {
+      if (!found.transcript) throw;
+    }
+  }
+  if (!found.transcript) fail(Fault::not_found, "only a terminal or a detached command has a transcript");
+  co_await found.transcript->catch_up(found.screen.position);
+  co_return found;
+}
+
+Task<> search_transcript(const Api& api, Exchange& exchange) {
+  const Query& query = exchange.query();
+  const TranscriptQuery usual;
+  const TranscriptQuery wanted{.text = query.get("q"),
+                               .regex = query.is_true("regex"),
+                               .ignore_case = query.is_true("ignore_case"),
+                               .context = number_in_query(query, "context", usual.context),
+                               .limit = number_in_query(query, "limit", usual.limit),
+                               .from_seq = number_in_query(query, "from_seq", usual.from_seq),
+                               .to_seq = number_in_query(query, "to_seq", usual.to_seq)};
+  const Recording found = co_await recording_of(api, exchange);
+  TranscriptReply reply = co_await found.transcript->search(wanted, found.screen.position, found.screen.text);
+  reply.session_id = found.id;
+  co_await exchange.reply_json(to_json(reply));
+}
+
+Task<> read_recording(const Api& api, Exchange& exchange) {
+  const Position after = number_in_query(exchange.query(), "after", 0);
+  const Recording found = co_await recording_of(api, exchange);
+  co_await exchange.reply(200, "application/octet-stream", co_await found.transcript->frames_after(after));
+}
+
+Task<> stream_events(const Api& api, Exchange& exchange) { return api.events.serve(exchange); }
+
+}  // namespace
+
+std::vector<ApiRoute> transcript_routes() {
+  return {{"GET", "/api/v1/sessions/*/transcript", search_transcript},
+          {"GET", "/api/v1/sessions/*/recording", read_recording},
+          {"GET", "/api/v1/events", stream_events}};
+}
+
+}  // namespace berth

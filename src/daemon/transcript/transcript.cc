@@ -1,0 +1,145 @@
+#include "daemon/transcript/transcript.h"
+
+#include <filesystem>
+
+#include "base/file.h"
+#include "daemon/transcript/search.h"
+
+namespace berth {
+namespace {
+
+using namespace std::chrono_literals;
+
+// What a killed daemon had not stored is still in the agent's log.
+constexpr Duration flush_interval = 1s;
+constexpr size_t block_size = size_t{1} << 20;
+
+}  // namespace
+
+Task<> Transcript::update(std::function<void(TranscriptRecord&)> change) {
+  change(record_);
+  const auto turn = co_await writes_.take();
+  if (removed_) co_return;
+  co_await loop_.offload([this, json = to_json(record_)] {
+    write_file(stem_ + ".new", json, 0600);
+    std::filesystem::rename(stem_ + ".new", stem_ + ".json");
+  });
+}
+
+Task<Position> Transcript::begin_following() {
+  followed_ = true;
+  const Archive::End end = co_await loop_.offload([this] { return archive_.recover(); });
+  lines_ = end.lines;
+  pending_ = {.end = end.position};
+  co_return stored_ = end.position;
+}
+
+void Transcript::give_up() {
+  followed_ = false;
+  agent_ = nullptr;
+  advanced_.notify_all();
+}
+
+void Transcript::add(Frame frame) {
+  if (pending_.ts == 0) pending_.ts = unix_ms();
+  pending_.end += frame.whole.size();
+  const bool is_output = frame.type == FrameType::out || frame.type == FrameType::err;
+  if (frame.type == FrameType::text || (is_output && !record_.session.terminal)) pending_.text += frame.payload;
+  if (frame.type != FrameType::text) pending_.frames += frame.whole;
+}
+
+Task<> Transcript::flush() {
+  const auto turn = co_await writes_.take();
+  if (removed_ || pending_.end == stored_) co_return;
+  Block block = std::exchange(pending_, {.end = pending_.end});
+  block.lines_before = lines_;
+  lines_ += co_await loop_.offload([&] { return archive_.append(block); });
+  stored_ = block.end;
+}
+
+Task<> Transcript::follow(Connection& agent) {
+  agent_ = &agent;
+  std::optional<Outcome> outcome;
+  for (Time due = never; !outcome && !removed_ && !record_.closed;) {
+    const auto frame = co_await read_frame(agent, due);
+    if (!frame && Clock::now() < due) break;
+    if (frame && is_logged(frame->type)) {
+      add(*frame);
+      due = std::min(due, after(flush_interval));
+      advanced_.notify_all();
+    } else if (frame && frame->type == FrameType::gap) {
+      const Position next = std::max(decode_number(frame->payload), pending_.end + 1);
+      co_await flush();
+      pending_ = {.end = next, .ts = unix_ms(), .follows_gap = true, .text = "\n"};
+    } else if (frame && frame->type == FrameType::ended) {
+      outcome = from_json<Outcome>(frame->payload);
+    }
+    if (Clock::now() < due && pending_.frames.size() + pending_.text.size() < block_size) continue;
+    co_await flush();
+    due = never;
+  }
+  co_await flush();
+  co_await update([&](TranscriptRecord& record) {
+    record.session.outcome = outcome;
+    record.closed = true;
+  });
+}
+
+Task<> Transcript::catch_up(Position position) {
+  // A reader that advances is waited for, however far behind it is.
+  while (followed_ && pending_.end < position && co_await advanced_.wait(after(5s))) continue;
+  co_await flush();
+}
+
+Task<> Transcript::close_with(std::string text) {
+  if (std::exchange(record_.closed, true)) co_return;
+  add({FrameType::text, text, text});
+  if (agent_ != nullptr) agent_->close();
+  co_await flush();
+}
+
+Task<> Transcript::remove() {
+  removed_ = true;
+  if (agent_ != nullptr) agent_->close();
+  const auto turn = co_await writes_.take();
+  co_await loop_.offload([this] {
+    archive_.remove();
+    std::filesystem::remove(stem_ + ".json");
+  });
+}
+
+Task<TranscriptReply> Transcript::search(TranscriptQuery query, Position up_to, std::string screen) {
+  LineSearch search(std::move(query));
+  // Lines that have left the screen since it was read are in the archive by now, and must not count twice.
+  co_await catch_up(up_to);
+  co_return co_await loop_.offload([&] {
+    bool incomplete = false;
+    Position reached = 0;
+    archive_.read(Archive::Part::text, 0, [&](const Block& block) {
+      if (std::exchange(reached, block.end) == 0) search.skip_lines(block.lines_before);
+      incomplete |= block.follows_gap;
+      search.add(block.text, block.ts);
+      return !search.is_done();
+    });
+    if (!screen.empty()) search.add(screen, unix_ms());
+    TranscriptReply reply = std::move(search).finish();
+    reply.incomplete = incomplete;
+    return reply;
+  });
+}
+
+Task<std::string> Transcript::frames_after(Position position) {
+  return loop_.offload([this, position] {
+    std::string frames;
+    Position next = position;
+    archive_.read(Archive::Part::frames, position, [&](const Block& block) {
+      if (block.follows_gap) frames += encode_frame(FrameType::gap, encode_number(next));
+      frames += block.frames;
+      next = block.end;
+      return frames.size() < 4 * block_size;
+    });
+    return next == position ? "" : frames + encode_frame(FrameType::gap, encode_number(next));
+  });
+}
+
+}  // namespace berth

@@ -1,0 +1,189 @@
+#include "daemon/transcript/transcripts.h"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "attach/agent_client.h"
+#include "base/file.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "daemon/api/found_session.h"
+#include "protocol/socket_messages.h"
+#include "session/key.h"
+
+namespace berth {
+namespace {
+
+std::string id_of(const Transcript& transcript) {
+  return public_session_id(transcript.record().sandbox_id, transcript.record().session.key);
+}
+
+// A session or a sandbox that has gone meanwhile is no fault.
+void log_unless_gone(const std::exception& error) {
+  if (fault_of(error) == Fault::failed) log::error("cannot keep a transcript", {{"error", error.what()}});
+}
+
+}  // namespace
+
+Transcripts::Transcripts(Loop& loop, std::string folder, Events& events)
+    : loop_(loop), folder_(std::move(folder)), events_(events) {
+  make_folder(folder_, 0700);
+  for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
+    std::filesystem::path path = entry.path();
+    if (path.extension() != ".json") continue;
+    TranscriptRecord record;
+    try {
+      record = from_json<TranscriptRecord>(read_file(path, 16 * small_file_limit));
+    } catch (const std::exception& error) {
+      log::error("cannot read a transcript's record", {{"path", path}, {"error", error.what()}});
+      continue;
+    }
+    if (record.version > TranscriptRecord::current_version)
+      fail(Fault::failed, "{} is from a newer berth; upgrade", path.string());
+    const std::string id = path.stem();
+    all_[id] = std::make_shared<Transcript>(loop_, path.replace_extension(), std::move(record));
+  }
+}
+
+std::shared_ptr<Transcript> Transcripts::find(const std::string& id) const {
+  const auto found = all_.find(id);
+  return found != all_.end() ? found->second : nullptr;
+}
+
+void Transcripts::publish(const Transcript& transcript, Event event) {
+  event.sandbox = transcript.record().sandbox_name;
+  event.instance_id = transcript.record().sandbox_id;
+  event.session_id = id_of(transcript);
+  events_.publish(std::move(event));
+}
+
+Task<> Transcripts::follow(std::shared_ptr<Sandbox> sandbox, std::string key) {
+  const FoundSession session{sandbox, key};
+  std::shared_ptr<Transcript> transcript;
+  try {
+    SessionInfo info = co_await session.info();
+    const auto known = find(session.id());
+    if (known && (known->followed() || known->record().closed)) co_return;
+    if (info.outcome && !info.outcome->started()) co_return;
+    info = {.key = key,
+            .name = info.name,
+            .argv = info.argv,
+            .terminal = info.terminal,
+            .detached = info.detached,
+            .pid = info.pid,
+            .started_at = info.started_at};
+    transcript =
+        known ? known
+              : all_[session.id()] = std::make_shared<Transcript>(
+                    loop_, folder_ + "/" + session.id(),
+                    TranscriptRecord{
+                        .sandbox_id = sandbox->record().id, .sandbox_name = sandbox->record().name, .session = info});
+    const OpenRequest request{.position = co_await transcript->begin_following(), .view = View::archive};
+    const auto machine = sandbox->running_machine();
+    auto agent = co_await dial_session(machine->link(), key, encode_frame(FrameType::open, to_json(request)));
+    if (!known) publish(*transcript, {.type = "session.started"});
+    loop_.spawn(read_to_end(sandbox, transcript, std::move(agent)));
+    if (info.terminal) loop_.spawn(report_prompts(sandbox, transcript));
+  } catch (const std::exception& error) {
+    if (transcript) transcript->give_up();
+    log_unless_gone(error);
+  }
+}
+
+Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> /*sandbox*/, std::shared_ptr<Transcript> transcript,
+                                std::unique_ptr<Connection> agent) {
+  try {
+    co_await transcript->update([](TranscriptRecord&) {});
+    co_await transcript->follow(*agent);
+    const auto& outcome = transcript->record().session.outcome;
+    publish(*transcript,
+            {.type = "session.ended", .exit_code = outcome ? std::optional(exit_status(*outcome)) : std::nullopt});
+  } catch (const std::exception& error) {
+    log_unless_gone(error);
+  }
+  transcript->give_up();
+  events_.changed().notify_all();
+}
+
+// Only while somebody listens, since the kernel has to be asked again and again.
+Task<> Transcripts::report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript) {
+  const FoundSession session{sandbox, transcript->record().session.key};
+  for (ScreenFrames screens; transcript->followed();) {
+    if (!events_.has_listeners() || sandbox->status() != SandboxStatus::running) {
+      screens = {};
+      co_await events_.changed().wait();
+      continue;
+    }
+    try {
+      const auto agent = co_await session.connect();
+      for (const OrchestratorFrame& frame :
+           screens.frames_for((co_await session.drive(*agent, screens.request())).screen)) {
+        if (frame.type == "prompt_detected")
+          publish(*transcript, {.type = "session.waiting_for_input", .text = frame.prompt_text});
+        if (frame.type == "attention") publish(*transcript, {.type = "session.attention", .text = frame.message});
+      }
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): if the session has gone, its reader ends this loop.
+    }
+    co_await sleep_for(2 * ScreenFrames::interval);
+  }
+}
+
+Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
+  try {
+    for (const SessionView& session : co_await sandbox->sessions({})) {
+      if (session.has_screen || session.detached) co_await follow(sandbox, session.command_id);
+    }
+  } catch (const std::exception& error) {
+    log_unless_gone(error);
+  }
+}
+
+Task<> Transcripts::save_last_screens(std::shared_ptr<Sandbox> sandbox) {
+  std::vector<std::shared_ptr<Transcript>> followed;
+  for (const auto& [id, transcript] : all_) {
+    if (transcript->followed() && transcript->record().sandbox_id == sandbox->record().id)
+      followed.push_back(transcript);
+  }
+  try {
+    for (const auto& transcript : followed) {
+      const ScreenText screen = co_await FoundSession{sandbox, transcript->record().session.key}.text();
+      co_await transcript->catch_up(screen.ended ? from_now : screen.position);
+      co_await transcript->close_with(screen.text);
+    }
+  } catch (const std::exception& error) {
+    log_unless_gone(error);
+  }
+}
+
+Task<> Transcripts::remove(std::string id) {
+  const auto transcript = find(id);
+  all_.erase(id);
+  if (transcript) co_await transcript->remove();
+}
+
+Task<> Transcripts::remove_all_of(std::string sandbox_id) {
+  for (const All all = all_; const auto& [id, transcript] : all) {
+    if (transcript->record().sandbox_id == sandbox_id) co_await remove(id);
+  }
+}
+
+Task<> Transcripts::prune(std::function<bool(const std::string&)> sandbox_exists) {
+  std::vector<std::shared_ptr<Transcript>> newest_first;
+  newest_first.reserve(all_.size());
+  for (const auto& [id, transcript] : all_) newest_first.push_back(transcript);
+  std::ranges::sort(newest_first, std::greater(),
+                    [](auto& transcript) { return transcript->record().session.started_at; });
+
+  constexpr std::uint64_t least_size = 64 << 10;  // Which bounds their number.
+  for (std::uint64_t total = 0; const auto& transcript : newest_first) {
+    const TranscriptRecord& record = transcript->record();
+    if (record.orphaned_at == 0 && !sandbox_exists(record.sandbox_id)) {
+      co_await transcript->update([](TranscriptRecord& changed) { changed.orphaned_at = unix_ms(); });
+    }
+    total += std::max(least_size, co_await loop_.offload([&] { return transcript->archive().size(); }));
+    const bool expired = record.orphaned_at != 0 && Duration(unix_ms() - record.orphaned_at) > kept_without_sandbox;
+    if (!transcript->followed() && (expired || total > quota)) co_await remove(id_of(*transcript));
+  }
+}
+
+}  // namespace berth
