@@ -13,9 +13,9 @@ berth_library(async
 # malloc recycles coroutine frames better than Asio, which keeps only two.
 target_compile_definitions(berth_async PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)
 
-file(GLOB terminal_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/terminal terminal/*.cc)
 berth_library(terminal
-  SOURCES ${terminal_sources}
+  SOURCES editing.cc grid.cc keys.cc parser.cc printing.cc queries.cc repaint.cc replies.cc screen.cc sgr.cc terminal.cc
+          text.cc unicode.cc
   USES berth_base ${UTF8PROC_LIBRARY})
 
 berth_library(session
@@ -32,8 +32,8 @@ berth_library(link
   USES berth_net)
 
 berth_library(protocol
-  SOURCES agent_messages.cc codec.cc daemon_messages.cc orchestration_messages.cc session_messages.cc
-          socket_messages.cc terminal_messages.cc
+  SOURCES agent_messages.cc codec.cc daemon_messages.cc orchestration_messages.cc session_messages.cc socket_messages.cc
+          terminal_messages.cc
   USES berth_session Boost::json)
 
 berth_library(attach
@@ -41,8 +41,9 @@ berth_library(attach
   USES berth_link berth_protocol)
 
 berth_library(agent
-  SOURCES account.cc agent.cc drive.cc input_probe.cc session_screen.cc launch.cc line_view.cc log_storage.cc machine_report.cc process_tree.cc reaper.cc
-          session.cc session_input.cc session_output.cc session_stream.cc session_table.cc spawn.cc
+  SOURCES account.cc agent.cc drive.cc input_probe.cc launch.cc line_view.cc log_storage.cc machine_report.cc
+          process_tree.cc reaper.cc session.cc session_input.cc session_output.cc session_screen.cc session_stream.cc
+          session_table.cc spawn.cc
   USES berth_attach)
 berth_program(berth-agent agent/main.cc berth_agent -static)
 
@@ -57,10 +58,11 @@ berth_library(runtime
   USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})
 
 berth_library(daemon
-  SOURCES api/found_session.cc api/instance_routes.cc api/lease.cc api/orchestrator_socket.cc api/pty_socket.cc
-          api/terminal_routes.cc api/guest_routes.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc config.cc daemon.cc
-          home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc store.cc events.cc api/transcript_routes.cc
-          transcript/archive.cc transcript/search.cc transcript/transcript.cc transcript/transcripts.cc
+  SOURCES api/found_session.cc api/guest_routes.cc api/instance_routes.cc api/lease.cc api/orchestrator_socket.cc
+          api/pty_socket.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc api/terminal_routes.cc
+          api/transcript_routes.cc config.cc daemon.cc events.cc home_claim.cc limits.cc record.cc sandbox.cc
+          sandboxes.cc store.cc transcript/archive.cc transcript/search.cc transcript/transcript.cc
+          transcript/transcripts.cc
   USES berth_attach berth_runtime ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
 berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
@@ -69,8 +71,8 @@ berth_library(client
   USES berth_attach)
 
 berth_library(cli
-  SOURCES arguments.cc command_verbs.cc daemon_verbs.cc env_file.cc flags.cc foreground.cc output.cc sandbox_verbs.cc
-          session_verbs.cc stdio.cc terminal.cc verb.cc
-          asciicast.cc detach_keys.cc screen_formats.cc session_choice.cc tui_verbs.cc
+  SOURCES arguments.cc asciicast.cc command_verbs.cc daemon_verbs.cc detach_keys.cc env_file.cc flags.cc foreground.cc
+          output.cc sandbox_verbs.cc screen_formats.cc session_choice.cc session_verbs.cc stdio.cc terminal.cc
+          tui_verbs.cc verb.cc
   USES berth_client CLI11::CLI11)
 berth_program(berth cli/main.cc berth_cli -static)

@@ -18,8 +18,8 @@ add_test(NAME unit COMMAND berth-unit-tests)
 
 berth_tests(e2e
   SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc cutting_proxy.cc daemon_test.cc
-          driving_test.cc orchestration_test.cc exec_test.cc isolation_test.cc job.cc library_test.cc lifecycle_test.cc limits_test.cc resume_test.cc
-          session_protocol_test.cc terminal_test.cc transcript_test.cc world.cc
+          driving_test.cc exec_test.cc isolation_test.cc job.cc library_test.cc lifecycle_test.cc limits_test.cc
+          orchestration_test.cc resume_test.cc session_protocol_test.cc terminal_test.cc transcript_test.cc world.cc
   USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 

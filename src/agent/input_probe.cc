@@ -139,7 +139,7 @@ class ForegroundJob {
     probe.others_work = std::ranges::any_of(members_, [&](const auto& entry) {
       const Member& member = entry.second;
       if (member.wait != InputProbe::Wait::no) return member.wait == probe.wait && member.runnable;
-      return member.live && descends_from_waiter(member, probe.wait);
+      return (member.runnable || (member.live && !member.listens)) && descends_from_waiter(member, probe.wait);
     });
     return probe;
   }
@@ -149,7 +149,8 @@ class ForegroundJob {
     pid_t parent = 0;
     InputProbe::Wait wait = InputProbe::Wait::no;
     bool runnable = false;
-    bool live = false;  // Neither stopped nor a zombie.
+    bool live = false;     // Neither stopped nor a zombie.
+    bool listens = false;  // On something else, as an idle language server does.
   };
 
   bool may_look() { return looks_left_-- > 0; }
@@ -178,10 +179,10 @@ class ForegroundJob {
     member.runnable |= status->state == 'R';
     member.live |= status->state == 'R' || status->state == 'S' || status->state == 'D';
     // A stopped thread still shows the call that it was in.
-    if (status->state == 'S') member.wait = std::max(member.wait, wait_of(thread));
+    if (status->state == 'S') member.wait = std::max(member.wait, wait_of(thread, member));
   }
 
-  InputProbe::Wait wait_of(pid_t thread) {
+  InputProbe::Wait wait_of(pid_t thread, Member& member) {
     const std::string line = proc_text(thread, "syscall");
     const auto words = split(line, ' ');
     if (words.size() < 3) return InputProbe::Wait::no;
@@ -190,6 +191,7 @@ class ForegroundJob {
     if (call == waiting_calls.end()) return InputProbe::Wait::no;
     for (const int fd : awaited_descriptors(thread, call->shape, hex_value(words[1]), hex_value(words[2]))) {
       if (!may_look()) break;
+      member.listens = true;
       if (is_terminal(thread, fd))
         return call->shape == CallShape::read ? InputProbe::Wait::reads : InputProbe::Wait::polls;
     }

@@ -13,7 +13,7 @@ struct InputProbe {
     reads,  // A thread is blocked reading it.
   };
   Wait wait = Wait::no;
-  // The waiter has a runnable thread, or a descendant in the job that does not wait for the terminal.
+  // The waiter has a runnable thread, or a descendant in the job that runs or sleeps, and is not blocked reading.
   bool others_work = false;
 };
 

@@ -95,7 +95,10 @@ Task<> Session::start(Reaper::Watch& watch) {
 Task<> Session::wait_for_exit_or_stop() {
   while (!record_.wait_status && record_.stop.cause == StopCause::none) {
     const Time timeout_at = time_of(record_.timeout_at);
-    co_await life_changed_.wait(std::min(timeout_at, abandoned_at()));
+    co_await life_changed_.wait(std::min({timeout_at, abandoned_at(), controller_silent_at()}));
+    // If it is the machine that was paused, the controller's frames are there to be read first.
+    if (Clock::now() >= controller_silent_at()) co_await life_changed_.wait(after(1s));
+    if (Clock::now() >= controller_silent_at()) detach();
     if (Clock::now() >= timeout_at) request_stop(StopCause::timeout);
     if (Clock::now() >= abandoned_at()) request_stop(StopCause::abandoned);
   }
@@ -140,6 +143,11 @@ void Session::request_stop(StopCause cause) {
   record_.stop = {.cause = cause, .kill_at = steady_ms(grace)};
   output_.reconsider();
   life_changed_.notify_all();
+}
+
+Time Session::controller_silent_at() const {
+  const bool waits_for_it = record_.command.terminal && !record_.command.detached && dismiss_controller_;
+  return waits_for_it ? controller_heard_at_ + lease_patience : never;
 }
 
 Time Session::abandoned_at() const {
@@ -217,6 +225,7 @@ void Session::take_control(const OpenRequest& request, std::function<void()> dis
   hear_from_controller();
   record_.controller.id = request.controller;
   record_.controller.left_at = 0;
+  if (record_.command.terminal) life_changed_.notify_all();
 }
 
 void Session::leave_control() {

@@ -72,6 +72,8 @@ class Session : public std::enable_shared_from_this<Session> {
  private:
   Task<> start(Reaper::Watch& watch);
   Task<> wait_for_exit_or_stop();
+  // When a terminal stops waiting for a controller that is connected and sends nothing.
+  [[nodiscard]] Time controller_silent_at() const;
   Task<> stop_tree();
   void type_on_terminal(std::string_view bytes);
 

@@ -113,7 +113,7 @@ Snapshot SessionScreen::snapshot() const {
   Snapshot snapshot{.rows = screen.size().rows,
                     .cols = screen.size().cols,
                     .text = screen_text(screen),
-                    .cursor = terminal::Point(screen.cursor()),
+                    .cursor = screen.cursor().place(),
                     .scrollback_tail = rows_text(screen, -std::min(screen.grid().history(), Snapshot::tail_rows), 0),
                     .prompt_detected = waits_for_input(),
                     .confidence = confidence_,

@@ -39,6 +39,7 @@ std::shared_ptr<Session> SessionTable::get(const std::string& key) const {
 
 Task<std::vector<SessionInfo>> SessionTable::list() const {
   std::vector<SessionInfo> infos;
+  infos.reserve(sessions_.size());
   // A copy, since the table may change while one is described.
   for (const auto sessions = sessions_; const auto& [key, session] : sessions)
     infos.push_back(co_await describe(session));

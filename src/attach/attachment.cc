@@ -213,7 +213,8 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
     co_await on_refused(sink, from_json<Refusal>(frame.payload));
   } else if (frame.type == FrameType::paint) {
     constexpr size_t largest_paint = size_t{256} << 20;
-    if ((paint_ += frame.payload).size() > largest_paint) fail(Fault::too_large, "the screen is too large to draw");
+    paint_ += frame.payload;
+    if (paint_.size() > largest_paint) fail(Fault::too_large, "the screen is too large to draw");
   } else if (frame.type == FrameType::keyframe) {
     position_ = decode_number(frame.payload.substr(0, 8));
     passed_ = 0;

@@ -94,7 +94,8 @@ Task<int> shell(Invocation& call) {
   } else {
     sandbox = co_await call.sandbox();
   }
-  const Attachment::Plan plan = Attachment::starting(std::move(command));
+  Attachment::Plan plan = Attachment::starting(std::move(command));
+  if (plan.terminal) plan.view = View::replay;
   Foreground foreground(call.loop, call.client().dialer(sandbox), plan);
   if (plan.terminal) foreground.allow_detaching();
   const int status = co_await foreground.run();

@@ -22,8 +22,9 @@ Task<SessionView> parse_session(Invocation& call) {
   co_return co_await call.client().session(co_await choose_session(call.client(), given.value_or("")));
 }
 
-Attachment observe(Client& client, const SessionView& session, bool follow) {
-  return {client.dialer(session.instance_id), {.key = session.command_id, .control = false, .follow = follow}};
+Attachment observe(Client& client, const SessionView& session, bool follow, Position from = 0) {
+  return {client.dialer(session.instance_id),
+          {.key = session.command_id, .control = false, .follow = follow, .position = from}};
 }
 
 Task<Outcome> outcome_of(Client& client, SessionView session) {
@@ -122,15 +123,19 @@ Task<int> show_log(Invocation& call) {
   bool follow = false;
   call.arguments.flag("-f,--follow", follow, "Go on until the command ends");
   const SessionView session = co_await parse_session(call);
-  if ((session.has_screen || session.detached) && (!follow || session.state != "running")) {
-    co_await call.client().read_recording(session.session_id, [](Frame frame) {
+  Position from = 0;
+  if (session.has_screen || session.detached) {
+    from = co_await call.client().read_recording(session.session_id, [](Frame frame) {
       if (frame.type == FrameType::out) print(frame.payload);
       if (frame.type == FrameType::err) std::ignore = write_all(STDERR_FILENO, frame.payload);
       if (frame.type == FrameType::gap) tell("some of the output is missing here");
     });
-    co_return 0;
+    const bool runs = session.state == "running";
+    if (!runs && !session.outcome)
+      tell("the session was cut off or cannot be reached, so its last output may be missing");
+    if (!follow || !runs) co_return 0;
   }
-  Attachment attachment = observe(call.client(), session, follow);
+  Attachment attachment = observe(call.client(), session, follow, from);
   StdioSink sink(call.loop, [&] { attachment.leave(); });
   co_await attachment.run(sink);
   co_return sink.failure_status().value_or(0);

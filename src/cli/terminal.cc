@@ -10,6 +10,24 @@
 
 namespace berth {
 
+namespace {
+
+std::string switch_off(terminal::Modes modes) {
+  std::string undo = std::exchange(modes.application_keypad, false) ? "\x1b>" : "";
+  for (const auto& [number, state] : terminal::switches) {
+    if (modes.*state != terminal::Modes{}.*state) undo += fmt::format("\x1b[?{}{}", number, modes.*state ? 'l' : 'h');
+  }
+  for (const int number : {modes.mouse_tracking, modes.mouse_encoding}) {
+    if (number != 0) undo += fmt::format("\x1b[?{}l", number);
+  }
+  if (modes.insert || modes.newline) undo += "\x1b[4;20l";
+  if (modes.cursor_style != 0) undo += "\x1b[0 q";
+  if (modes.modify_other_keys != 0) undo += "\x1b[>4m";
+  return undo;
+}
+
+}  // namespace
+
 std::optional<TerminalSize> own_terminal_size() {
   for (const int fd : {STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO}) {
     winsize window{};
@@ -46,21 +64,12 @@ std::string DrawnScreen::put_back() {
   if (screen.shows_alternate()) put("\x1b[?1049l");
   pop_keyboard();
 
-  const terminal::Point place = screen.cursor();
+  const terminal::Point place = screen.cursor().place();
   if (screen.top_margin() > 0 || screen.bottom_margin() < screen.size().rows - 1) put("\x1b[r");
-  if (modes.application_keypad) put("\x1b>");
-  for (const auto& [number, state] : terminal::switches) {
-    if (modes.*state != terminal::Modes{}.*state) put(fmt::format("\x1b[?{}{}", number, modes.*state ? 'l' : 'h'));
-  }
-  for (const int number : {modes.mouse_tracking, modes.mouse_encoding}) {
-    if (number != 0) put(fmt::format("\x1b[?{}l", number));
-  }
-  if (modes.insert || modes.newline) put("\x1b[4;20l");
-  if (modes.cursor_style != 0) put("\x1b[0 q");
-  if (modes.modify_other_keys != 0) put("\x1b[>4m");
+  put(switch_off(modes));
   if (screen.cursor().pen != terminal::Pen{}) put("\x1b[m\x1b]8;;\x1b\\");
   if (screen.cursor().charset != 0 || screen.cursor().charsets[0] != 'B') put("\x0f\x1b(B");
-  if (terminal::Point(screen.cursor()) != place) put(fmt::format("\x1b[{};{}H", place.row + 1, place.col + 1));
+  if (screen.cursor().place() != place) put(fmt::format("\x1b[{};{}H", place.row + 1, place.col + 1));
   return undo;
 }
 

@@ -143,7 +143,8 @@ Task<int> tui_send(Invocation& call) {
   DriveRequest request = flags.request();
   request.write = std::move(write);
   request.wait_lease_ms = milliseconds_from("--wait-lease", wait_lease, 0);
-  if (input_seq && !(request.if_input_seq = parse_number<std::uint64_t>(*input_seq))) {
+  request.if_input_seq = parse_number<std::uint64_t>(input_seq.value_or(""));
+  if (input_seq && !request.if_input_seq) {
     throw UsageError("--if-input-seq takes a snapshot's input_seq");
   }
   const std::string id = co_await choose_session(call.client(), given.value_or(""));
@@ -177,7 +178,7 @@ Task<int> tui_search(Invocation& call) {
     lines += fmt::format("{}{}{}\n", item.seq, item.match ? ':' : '-', printable(item.text, "\t"));
   call.json() ? print_json(reply) : print(lines);
   if (reply.more) tell("there are more; raise --limit");
-  if (reply.incomplete) tell("some of the session's output was not kept");
+  if (reply.incomplete) tell("some of the session's output was not kept, or cannot be reached");
   co_return 0;
 }
 

@@ -142,11 +142,11 @@ Task<TranscriptReply> Client::search(std::string session_id, TranscriptQuery que
           query.limit, query.from_seq, query.to_seq));
 }
 
-Task<> Client::read_recording(std::string session_id, std::function<void(Frame)> take) {
+Task<Position> Client::read_recording(std::string session_id, std::function<void(Frame)> take) {
   for (Position position = 0;;) {
     const std::string page = co_await fetch(
         {.target = fmt::format("/api/v1/sessions/{}/recording?after={}", percent_encode(session_id), position)});
-    if (page.empty()) co_return;
+    if (page.empty()) co_return position;
     for (std::string_view rest = page; !rest.empty();) {
       const FrameHeader header = FrameHeader::decode(rest);
       const std::string_view whole = rest.substr(0, FrameHeader::size + header.length);
@@ -168,7 +168,12 @@ Task<> Client::follow_events(std::function<void(const Event&)> take) {
     held.erase(0, whole);
   };
   const auto connection = co_await connect(Endpoint::Start::yes);
-  co_await exchange(*connection, {.target = "/api/v1/events", .on_body = on_body});
+  try {
+    co_await exchange(*connection, {.target = "/api/v1/events", .on_body = on_body});
+  } catch (const Error& error) {
+    if (error.fault() != Fault::disconnected) throw;
+    fail(Fault::disconnected, "the daemon has ended, and with it the stream of events");
+  }
 }
 
 Task<DriveReply> Client::drive(std::string session_id, DriveRequest request) {

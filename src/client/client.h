@@ -70,8 +70,8 @@ class Client {
   // One that only waits goes on across a restart of the daemon.
   Task<DriveReply> drive(std::string session_id, DriveRequest request);
   Task<TranscriptReply> search(std::string session_id, TranscriptQuery query);
-  // Every frame that is archived, and a `gap` frame wherever some are missing.
-  Task<> read_recording(std::string session_id, std::function<void(Frame)> take);
+  // Every frame that is archived, and a `gap` frame wherever some are missing. Gives where the log goes on.
+  Task<Position> read_recording(std::string session_id, std::function<void(Frame)> take);
   // Until the daemon ends, which is a failure.
   Task<> follow_events(std::function<void(const Event&)> take);
   Task<AgentList> agents();

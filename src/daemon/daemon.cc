@@ -78,9 +78,9 @@ Daemon::Daemon(Loop& loop, Home home)
       store_(home_.database()),
       runtimes_(make_runtimes(loop, home_, config_)),
       transcripts_(loop, home_.path + "/transcripts", events_),
-      sandboxes_(
-          loop, store_, config_, runtimes_,
-          {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::save_last_screens, &transcripts_)}),
+      sandboxes_(loop, store_, config_, runtimes_,
+                 {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::follow_all, &transcripts_),
+                  std::bind_front(&Transcripts::save_last_screens, &transcripts_)}),
       tcp_(loop, listen_as_configured(config_)),
       local_(loop, listen_unix(home_.socket())),
       api_{.loop = loop,
@@ -153,6 +153,7 @@ Task<> Daemon::run(std::function<void()> on_ready) {
   local_.close();
   tcp_.close();
   co_await finish_changes();
+  co_await transcripts_.flush();
   log::info("stopped");
 }
 

@@ -152,6 +152,8 @@ Task<> Sandbox::stop() {
 }
 
 Task<> Sandbox::end_machine() {
+  if (machine_->paused()) co_await machine_->set_paused(false);
+  co_await context_.hooks.before_stop(shared_from_this());
   machine_->ask_to_stop();
   if (co_await machine_->wait_for_end(after(stop_patience))) co_return;
   machine_->kill();
@@ -183,7 +185,8 @@ Task<> Sandbox::remove(Removal removal) {
     fail(Fault::conflict, "sandbox {} still has a terminal or a detached command; end it, or use --force",
          record_.name);
   }
-  co_await context_.hooks.before_removal(shared_from_this());
+  if (machine_ && machine_->paused()) co_await machine_->set_paused(false);
+  if (machine_) co_await context_.hooks.before_removal(shared_from_this());
   co_await destroy();
 }
 

@@ -25,6 +25,8 @@ class Sandbox;
 struct SandboxHooks {
   // `what` is created, started, stopped, paused, resumed or removed.
   std::function<void(const std::shared_ptr<Sandbox>&, std::string_view what)> on_change;
+  // Its agent can still answer during these.
+  std::function<Task<>(std::shared_ptr<Sandbox>)> before_stop;
   std::function<Task<>(std::shared_ptr<Sandbox>)> before_removal;
 };
 

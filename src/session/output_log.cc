@@ -55,7 +55,9 @@ void OutputLog::make_room(size_t length) {
 }
 
 void OutputLog::store(Position at, std::string_view bytes) {
-  for (const char byte : bytes) ring_[at++ % ring_.size()] = byte;
+  const size_t offset = at % ring_.size();
+  bytes.remove_prefix(bytes.copy(&ring_[offset], ring_.size() - offset));
+  bytes.copy(ring_.data(), bytes.size());
 }
 
 }  // namespace berth

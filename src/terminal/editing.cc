@@ -24,7 +24,7 @@ void Screen::erase_in_row(Part part) {
 
 void Screen::erase_in_screen(Part part) {
   // A full-screen program clears its screen all the time, so only its last one is kept.
-  const bool whole = part == Part::all || (part == Part::from_cursor && Point(cursor_) == Point{});
+  const bool whole = part == Part::all || (part == Part::from_cursor && cursor_.place() == Point{});
   if (whole && !shows_alternate_) depart_screen();
   erase_in_row(part);
   const int end = part == Part::up_to_cursor ? cursor_.row : size_.rows;

@@ -26,6 +26,8 @@ struct Extra {
 
 // All that DECSC saves, but for `wraps_next`.
 struct Cursor : Point {
+  [[nodiscard]] Point place() const { return {row, col}; }
+
   Pen pen{};
   bool wraps_next = false;  // It stays on the last column after writing there, until the next character comes.
   std::array<char, 4> charsets{'B', 'B', 'B', 'B'};

@@ -29,6 +29,7 @@ TEST_F(Driving, ShowsTheLastOutputOfAProgramThatExitsAtOnce) {
   EXPECT_EQ(
       out(R"(tui_wait --exit --json | jq -c '.screen | [.text[-6:], .scrollback_tail[-2:], .exit_code, .prompt_text]')"),
       "[\"99\\n100\",\"61\",3,null]\n");
+  EXPECT_EQ(out("berth tui search box/t 100"), "100:100\n");
   EXPECT_THAT(sh("tui_wait --text never"), fails(1, "ended first, with status 3"));
   EXPECT_THAT(sh("tui_send --enter"), fails(3, "has ended"));
   EXPECT_EQ(out("berth session rm box/t; berth session list --json"), "[]\n");
@@ -99,16 +100,30 @@ TEST_F(Driving, StopsAFloodAtCtrlCAndUpdatesObserversMeanwhile) {
   EXPECT_EQ(out("tui_send --key C-c --until-exit --json | jq .screen.exit_code"), "130\n");
 }
 
-TEST_F(Driving, TakesNoSpinnerForAPrompt) {
-  run(R"(X mkfifo answer; new_session python3 -c 'import os, select
-answer = os.open("answer", os.O_RDWR)
-while answer not in select.select([0, answer], [], [], 0.02)[0]: os.write(1, b"\rworking")
-os.write(1, b"\ranswer > ")
-select.select([0, os.pipe()[0]], [], [])'; tui_wait --text working)");
+TEST_F(Driving, TakesNoSpinnerOfANodeProgramForAPrompt) {
+  if (!path_exists("/usr/bin/node")) GTEST_SKIP() << "a sandbox has only the programs in /usr, and node is elsewhere";
+  run(R"(X mkfifo answer; new_session node -e '
+    const http = require("http"), fs = require("fs");
+    process.stdin.setRawMode(true).resume();
+    let turn = 0;
+    const spinner = setInterval(() => process.stdout.write("\rworking " + "|/-"[turn++ % 3]), 20);
+    http.createServer((_, reply) => fs.readFile("answer", (_, text) => reply.end(text))).listen(80, "127.0.0.1", () =>
+      http.get("http://127.0.0.1", (reply) => reply.on("data", (text) => {
+        clearInterval(spinner);
+        process.stdout.write("\r\x1b[K" + text + " > ");
+      })));'; tui_wait --text working)");
   Job waiter = start("tui_wait --input --json | jq -c '.screen | [.prompt_text, .confidence < 1]'");
   EXPECT_EQ(sh("berth tui wait box/t --input --timeout 1s").status, 5);
-  run("X sh -c 'echo >answer'");
+  run("X sh -c 'printf answer >answer'");
   EXPECT_EQ(waiter.finish().out, "[\"answer >\",true]\n");
+}
+
+TEST_F(Driving, SeesAPromptBesideAnIdleHelperButNotBesideAToolAtWork) {
+  define(
+      R"(tui='import select, subprocess as s, sys; child = s.Popen(sys.argv[1:], stdin=s.PIPE); print("up"); select.select([0], [], [])')");
+  run(R"(berth session new --name t -- python3 -c "$tui" cat; tui_wait --input
+         berth session new --name busy -- python3 -c "$tui" sleep 1000; berth tui wait box/busy --text up)");
+  EXPECT_EQ(sh("berth tui wait box/busy --input --timeout 1s").status, 5);
 }
 
 TEST_F(Driving, RefusesKeysIfSomebodyHasTypedSinceTheSnapshot) {

@@ -129,7 +129,9 @@ TEST_F(Terminal, AddsNoSecondAnswerToAQuery) {
          new_session bash -c 'echo ready; stty -echo; read -r x; printf "\e[5nasked "; read -r x; echo "<${x//$'\''\e'\''/^}>"; cat')");
   Job job = start_in_terminal("exec berth session attach --write box/t");
   draw_until("ready");
-  run("tui_wait --input");
+  Job others = start("for n in 1 2 3 4; do berth session attach box/t >/dev/null & done; wait");
+  run(R"(all_are_there() { berth session list --json | jq -e '.[0].membership.attachment_count == 5'; }
+         await all_are_there; tui_wait --input)");
   screen_.send("\r");
   draw_until("asked");
   screen_.send("\r");
@@ -148,6 +150,28 @@ TEST_F(Terminal, HoldsUpNothingWhenItsClientIsStoppedInAFlood) {
   job.signal(SIGCONT);
   screen_.read_until("you only watch");
   screen_.read_until("taken");
+}
+
+TEST_F(Terminal, LetsItsShellGoOnWhenItsClientIsStopped) {
+  Job job = start_in_terminal("exec berth sh");
+  screen_.read_until(":/work");
+  screen_.send("until [ -e go ]; do sleep 0.01; done; seq 100000; echo flood$((1 + 1))\r");
+  run("berth session list --json | jq -r '.[0].session_id' >id; berth tui wait $(cat id) --text 'seq 100000'");
+  job.signal(SIGSTOP);
+  run("berth x -- touch go; berth tui wait $(cat id) --text flood2 --timeout 10m");
+  job.signal(SIGCONT);
+  screen_.read_until("flood2");
+}
+
+TEST_F(Terminal, StaysAttachedWhileIdleAndDialsAgainByItself) {
+  run("berth new -n box; new_session sh -c 'echo ready; cat'");
+  Job job = start_in_terminal("exec berth session attach --write box/t");
+  draw_until("ready");
+  run(R"(kill_daemon; is_back() { berth session list --json | jq -e '.[0].membership.controllers[0]'; }; await is_back)");
+  // Longer than a silent holder keeps the lease.
+  EXPECT_THAT(sh("tui_send --enter --wait-lease 17s"), fails(3, "another client controls"));
+  screen_.send("typed");
+  draw_until("typed");
 }
 
 TEST_F(Terminal, LeavesAShellRunningAtADetachAndLosesItToATakeover) {

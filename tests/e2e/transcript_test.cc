@@ -58,6 +58,26 @@ TEST_F(Archives, MarkWhatWasLostWhileTheDaemonWasAway) {
   EXPECT_THAT(sh("berth tui search $(cat id) first"), fails(0, "was not kept"));
 }
 
+TEST_F(Archives, GetWhatWasPrintedWithoutADaemonBeforeAStopOrARemoval) {
+  for (const std::string end : {"berth stop; berth start", "berth rm box"}) {
+    run(R"(berth x --detach -- sh -c 'until rm go; do sleep 0.01; done 2>/dev/null; seq 500000' >id
+           socket=$(echo home/containers/boxes/*/agent.sock); berth down
+           ask() { curl -sS --unix-socket $socket -X POST "http://agent/exec?cwd=/work&$1" | jq -e '.exit_code == 0'; }
+           is_over() { curl -sS --unix-socket $socket http://agent/sessions | jq -e 'all(.outcome)'; }
+           ask 'cmd=touch&args=go'; await is_over; )" +
+        end);
+    EXPECT_EQ(sh("berth session log $(cat id) | cmp - <(seq 500000); berth session wait $(cat id)"), Result{}) << end;
+  }
+}
+
+TEST_F(Archives, SayWhatAPauseHidesAndKeepItAtARemoval) {
+  if (!has_cgroups()) GTEST_SKIP() << without_cgroups;
+  run("new_session sh -c 'echo hello; cat'; tui_wait --input; berth pause");
+  EXPECT_THAT(sh("berth tui search box/t hello"), fails(0, "cannot be reached"));
+  EXPECT_THAT(sh("berth session rm box/t"), fails(1, "is paused"));
+  EXPECT_EQ(out("berth rm --force box; berth tui search box/t hello"), "1:hello\n");
+}
+
 TEST_F(Archives, AreExportedAsAsciicast) {
   run(R"(berth session new --name t --cols 33 --rows 7 -- sh -c 'stty -echo; printf "a\342\202"; read -r x; printf "\254\n"' >id
          tui_wait --input; tui_send --enter --until-exit; berth session export box/t >cast)");

@@ -98,7 +98,10 @@ Task<> remove_session(const Api& api, Exchange& exchange) {
     if (session.session_name == name || session.command_id == name) found = session;
   }
   if (!found) fail(Fault::not_found, "there is no session {}", printable(name.substr(0, 80)));
-  if (found->liveness.agent_connected) {
+  const auto may_still_run = [&](const auto& sandbox) {
+    return sandbox->record().id == found->instance_id && sandbox->status() == SandboxStatus::paused;
+  };
+  if (found->liveness.agent_connected || std::ranges::any_of(api.sandboxes.all(), may_still_run)) {
     co_await FoundSession{api.sandboxes.get(found->instance_id), found->command_id}.ask("DELETE", "");
   }
   co_await api.transcripts.remove(found->session_id);

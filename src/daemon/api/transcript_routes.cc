@@ -18,6 +18,7 @@ struct Recording {
   std::string id;
   std::shared_ptr<Transcript> transcript;
   ScreenText screen;  // Empty once the session is over.
+  bool reachable = false;
 };
 
 Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
@@ -30,7 +31,7 @@ Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
       const FoundSession session = co_await FoundSession::find(api, found.id);
       const SessionInfo info = co_await session.info();
       if (info.terminal || info.detached) co_await api.transcripts.follow(session.sandbox, session.key);
-      found = {session.id(), api.transcripts.find(session.id()), co_await session.text()};
+      found = {session.id(), api.transcripts.find(session.id()), co_await session.text(), true};
     } catch (const Error&) {
       if (!found.transcript) throw;
     }
@@ -53,6 +54,7 @@ Task<> search_transcript(const Api& api, Exchange& exchange) {
   const Recording found = co_await recording_of(api, exchange);
   TranscriptReply reply = co_await found.transcript->search(wanted, found.screen.position, found.screen.text);
   reply.session_id = found.id;
+  reply.incomplete |= !found.reachable && !found.transcript->record().session.outcome;
   co_await exchange.reply_json(to_json(reply));
 }
 

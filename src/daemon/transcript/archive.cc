@@ -31,8 +31,9 @@ struct BlockHeader {
 constexpr size_t largest_part = size_t{32} << 20;
 
 std::string compress(std::string_view bytes) {
+  constexpr int level = -2;  // A flood waits for this, and level 1 would take as long as the terminal does.
   std::string packed(::ZSTD_compressBound(bytes.size()), '\0');
-  const size_t size = ::ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 1);
+  const size_t size = ::ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), level);
   if (::ZSTD_isError(size) != 0) fail(Fault::failed, "cannot compress a transcript: {}", ::ZSTD_getErrorName(size));
   packed.resize(size);
   return packed;

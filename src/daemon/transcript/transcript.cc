@@ -29,6 +29,7 @@ Task<> Transcript::update(std::function<void(TranscriptRecord&)> change) {
 Task<Position> Transcript::begin_following() {
   followed_ = true;
   const Archive::End end = co_await loop_.offload([this] { return archive_.recover(); });
+  torn_ = false;
   lines_ = end.lines;
   pending_ = {.end = end.position};
   co_return stored_ = end.position;
@@ -38,6 +39,10 @@ void Transcript::give_up() {
   followed_ = false;
   agent_ = nullptr;
   advanced_.notify_all();
+}
+
+Task<> Transcript::wait_for_reader() {
+  while (followed_ && agent_ == nullptr && co_await advanced_.wait(after(10s))) continue;
 }
 
 void Transcript::add(Frame frame) {
@@ -50,15 +55,19 @@ void Transcript::add(Frame frame) {
 
 Task<> Transcript::flush() {
   const auto turn = co_await writes_.take();
-  if (removed_ || pending_.end == stored_) co_return;
+  if (torn_ && followed_) fail(Fault::failed, "an earlier write to {} failed", stem_);
+  if (removed_ || torn_ || pending_.end == stored_) co_return;
+  torn_ = true;
   Block block = std::exchange(pending_, {.end = pending_.end});
   block.lines_before = lines_;
   lines_ += co_await loop_.offload([&] { return archive_.append(block); });
   stored_ = block.end;
+  torn_ = false;
 }
 
 Task<> Transcript::follow(Connection& agent) {
   agent_ = &agent;
+  advanced_.notify_all();
   std::optional<Outcome> outcome;
   for (Time due = never; !outcome && !removed_ && !record_.closed;) {
     const auto frame = co_await read_frame(agent, due);
@@ -110,7 +119,6 @@ Task<> Transcript::remove() {
 
 Task<TranscriptReply> Transcript::search(TranscriptQuery query, Position up_to, std::string screen) {
   LineSearch search(std::move(query));
-  // Lines that have left the screen since it was read are in the archive by now, and must not count twice.
   co_await catch_up(up_to);
   co_return co_await loop_.offload([&] {
     bool incomplete = false;

@@ -28,6 +28,7 @@ class Transcript {
   // Until the session or the stream ends.
   Task<> follow(Connection& agent);
   void give_up();
+  Task<> wait_for_reader();
   // Returns when the archive holds the log up to there, or when that cannot be expected.
   Task<> catch_up(Position position);
   // Adds the last screen of a session that is about to be cut off.
@@ -56,6 +57,7 @@ class Transcript {
   std::uint64_t lines_ = 0;
   bool followed_ = false;
   bool removed_ = false;
+  bool torn_ = false;  // A write has failed, so nothing can be added until `begin_following` has repaired the file.
 };
 
 }  // namespace berth

@@ -63,7 +63,7 @@ Task<> Transcripts::follow(std::shared_ptr<Sandbox> sandbox, std::string key) {
   try {
     SessionInfo info = co_await session.info();
     const auto known = find(session.id());
-    if (known && (known->followed() || known->record().closed)) co_return;
+    if (known && (known->followed() || known->record().closed)) co_return co_await known->wait_for_reader();
     if (info.outcome && !info.outcome->started()) co_return;
     info = {.key = key,
             .name = info.name,
@@ -90,7 +90,7 @@ Task<> Transcripts::follow(std::shared_ptr<Sandbox> sandbox, std::string key) {
   }
 }
 
-Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> /*sandbox*/, std::shared_ptr<Transcript> transcript,
+Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
                                 std::unique_ptr<Connection> agent) {
   try {
     co_await transcript->update([](TranscriptRecord&) {});
@@ -103,6 +103,11 @@ Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> /*sandbox*/, std::share
   }
   transcript->give_up();
   events_.changed().notify_all();
+  if (transcript->record().closed) co_return;
+  // The disk may have been full, and the agent's log holds the rest for a while.
+  agent = nullptr;
+  co_await sleep_for(std::chrono::seconds(10));
+  if (find(id_of(*transcript))) loop_.spawn(follow(sandbox, transcript->record().session.key));
 }
 
 // Only while somebody listens, since the kernel has to be asked again and again.
@@ -139,6 +144,7 @@ Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
 }
 
 Task<> Transcripts::save_last_screens(std::shared_ptr<Sandbox> sandbox) {
+  co_await follow_all(sandbox);
   std::vector<std::shared_ptr<Transcript>> followed;
   for (const auto& [id, transcript] : all_) {
     if (transcript->followed() && transcript->record().sandbox_id == sandbox->record().id)
@@ -152,6 +158,16 @@ Task<> Transcripts::save_last_screens(std::shared_ptr<Sandbox> sandbox) {
     }
   } catch (const std::exception& error) {
     log_unless_gone(error);
+  }
+}
+
+Task<> Transcripts::flush() {
+  for (const All all = all_; const auto& [id, transcript] : all) {
+    try {
+      co_await transcript->catch_up(0);
+    } catch (const std::exception& error) {
+      log_unless_gone(error);
+    }
   }
 }
 
@@ -178,7 +194,10 @@ Task<> Transcripts::prune(std::function<bool(const std::string&)> sandbox_exists
   for (std::uint64_t total = 0; const auto& transcript : newest_first) {
     const TranscriptRecord& record = transcript->record();
     if (record.orphaned_at == 0 && !sandbox_exists(record.sandbox_id)) {
-      co_await transcript->update([](TranscriptRecord& changed) { changed.orphaned_at = unix_ms(); });
+      co_await transcript->update([](TranscriptRecord& changed) {
+        changed.orphaned_at = unix_ms();
+        changed.closed = true;
+      });
     }
     total += std::max(least_size, co_await loop_.offload([&] { return transcript->archive().size(); }));
     const bool expired = record.orphaned_at != 0 && Duration(unix_ms() - record.orphaned_at) > kept_without_sandbox;

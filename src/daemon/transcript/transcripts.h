@@ -31,6 +31,8 @@ class Transcripts {
   Task<> follow_all(std::shared_ptr<Sandbox> sandbox);
   // Before the sandbox is killed.
   Task<> save_last_screens(std::shared_ptr<Sandbox> sandbox);
+  // Stores all that has been read.
+  Task<> flush();
   Task<> remove(std::string id);
   Task<> remove_all_of(std::string sandbox_id);
   // Applies the two limits.
