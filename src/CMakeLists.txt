@@ -8,7 +8,7 @@ target_compile_features(berth_base PUBLIC cxx_std_20)
 set_source_files_properties(base/version.cc PROPERTIES COMPILE_DEFINITIONS BERTH_VERSION="${PROJECT_VERSION}")
 
 berth_library(async
-  SOURCES asio.cc descriptor.cc loop.cc notifier.cc signals.cc together.cc workers.cc
+  SOURCES asio.cc descriptor.cc loop.cc memory.cc notifier.cc signals.cc together.cc workers.cc
   USES berth_base Threads::Threads)
 # malloc recycles coroutine frames better than Asio, which keeps only two.
 target_compile_definitions(berth_async PUBLIC BOOST_ASIO_SEPARATE_COMPILATION BOOST_ASIO_DISABLE_AWAITABLE_FRAME_RECYCLING)

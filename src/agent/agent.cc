@@ -1,14 +1,12 @@
 #include "agent/agent.h"
 
-#include <malloc.h>
-
 #include <array>
-#include <tuple>
 
 #include "agent/drive.h"
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
 #include "agent/session_stream.h"
+#include "async/memory.h"
 #include "attach/views.h"
 #include "base/process.h"
 #include "net/bearer.h"
@@ -131,17 +129,9 @@ std::string Agent::listen_for_lines(std::string_view address) {
   return listener.address();
 }
 
-// malloc would keep the buffers of the largest transfer for good, in each of hundreds of idle sandboxes.
-Task<> Agent::return_free_memory() {
-  while (co_await sessions_.changed().wait()) {
-    co_await sleep_for(1s);
-    std::ignore = ::malloc_trim(0);
-  }
-}
-
 Task<> Agent::run() {
   loop_.spawn(reaper_.run());
-  loop_.spawn(return_free_memory());
+  loop_.spawn(return_free_memory(sessions_.changed()));
   const auto end_with_sole_session = [](Agent& agent) -> Task<> {
     co_await agent.sessions_.wait_until_done_with(agent.context_.settings.guest.sole_session);
     agent.stop_signals_.close();

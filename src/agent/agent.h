@@ -27,7 +27,6 @@ class Agent {
   Task<> serve_http(Connection& connection, Listener::Guard guard);
   Task<> upgrade_to_session(Exchange& exchange);
   SessionDialer dial_self();
-  Task<> return_free_memory();
   Task<> shut_down();
 
   Loop& loop_;

@@ -104,7 +104,7 @@ Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
         from_reserve ? std::min(largest_chunk, reserve - FrameHeader::size) : std::max<size_t>(room(), 1);
     const ssize_t size = read_into_log(type, source.get(), most);
     if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) co_return;
-    since_wait = size > 0 ? since_wait + size : 0;
+    since_wait = size > 0 && screen_ != nullptr ? since_wait + size : 0;
     if (from_reserve && size > 0) reserve -= FrameHeader::size + size;
     if (std::cmp_greater_equal(size, usual_pipe_size) && !std::exchange(enlarged, true)) enlarge_pipe(source.get());
   }

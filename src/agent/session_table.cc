@@ -80,6 +80,7 @@ Task<> SessionTable::remove(std::string key) {
   while (!session->record().outcome) co_await changed_.wait();
   std::erase(ended_, session);
   sessions_.erase(key);
+  changed_.notify_all();
 }
 
 void SessionTable::release(const std::string& key) {

@@ -5,6 +5,7 @@
 #include <array>
 #include <csignal>
 
+#include "async/memory.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/log.h"
@@ -142,6 +143,7 @@ Task<> Daemon::run(std::function<void()> on_ready) {
   co_await sandboxes_.take_up();
   for (const auto& sandbox : sandboxes_.all()) loop_.spawn(transcripts_.follow_all(sandbox));
   loop_.spawn(prune_transcripts());
+  loop_.spawn(return_free_memory(transcripts_.used()));
   loop_.spawn(accept_connections(loop_, local_, std::bind_front(&Daemon::serve_local, this)));
   loop_.spawn(accept_connections(loop_, tcp_, std::bind_front(&Daemon::serve_tcp, this)));
   on_ready();

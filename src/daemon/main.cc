@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -36,6 +37,7 @@ Example:
   block_broken_pipe_signal();
   raise_descriptor_limit();
   ::umask(077);
+  ::mallopt(M_ARENA_MAX, 1);  // What a worker's own arena has freed at its top is never given back.
 
   const Home home = Home::from_environment();
   const Fd claim = claim_home(home);

@@ -38,6 +38,7 @@ Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
   }
   if (!found.transcript) fail(Fault::not_found, "only a terminal or a detached command has a transcript");
   co_await found.transcript->catch_up(found.screen.position);
+  api.transcripts.used().notify_all();
   co_return found;
 }
 

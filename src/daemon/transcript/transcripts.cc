@@ -103,6 +103,7 @@ Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_pt
   }
   transcript->give_up();
   events_.changed().notify_all();
+  used_.notify_all();
   if (transcript->record().closed) co_return;
   // The disk may have been full, and the agent's log holds the rest for a while.
   agent = nullptr;
@@ -175,6 +176,7 @@ Task<> Transcripts::remove(std::string id) {
   const auto transcript = find(id);
   all_.erase(id);
   if (transcript) co_await transcript->remove();
+  used_.notify_all();
 }
 
 Task<> Transcripts::remove_all_of(std::string sandbox_id) {

@@ -25,6 +25,9 @@ class Transcripts {
   [[nodiscard]] std::shared_ptr<Transcript> find(const std::string& id) const;
   [[nodiscard]] const All& all() const { return all_; }
 
+  // To be notified when one has been written or read, which takes large buffers.
+  [[nodiscard]] Notifier& used() { return used_; }
+
   // Returns once the session has a reader, so that its machine does not end unread. A failure is only logged.
   Task<> follow(std::shared_ptr<Sandbox> sandbox, std::string key);
   // For those that began under an earlier daemon.
@@ -48,6 +51,7 @@ class Transcripts {
   std::string folder_;
   Events& events_;
   All all_;
+  Notifier used_;
 };
 
 }  // namespace berth
