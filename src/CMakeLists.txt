@@ -43,7 +43,7 @@ berth_library(attach
 berth_library(agent
   SOURCES account.cc agent.cc drive.cc input_probe.cc launch.cc line_view.cc log_storage.cc machine_report.cc
           process_tree.cc reaper.cc session.cc session_input.cc session_output.cc session_screen.cc session_stream.cc
-          session_table.cc spawn.cc
+          session_table.cc session_lease.cc spawn.cc
   USES berth_attach)
 berth_program(berth-agent agent/main.cc berth_agent -static)
 

@@ -59,14 +59,14 @@ class Drive {
 
   Task<> take_lease() {
     lease_deadline_ = after(Duration(request_.wait_lease_ms));
-    while (!ended() && session_.lease_is_held() && Clock::now() < lease_deadline_) {
+    while (!ended() && session_.lease().is_held() && Clock::now() < lease_deadline_) {
       co_await session_.changed().wait(std::min(lease_deadline_, after(1s)));
     }
     if (ended()) fail(Fault::conflict, "the session has ended; nothing was written");
     if (request_.if_input_seq.value_or(screen_->input_seq()) != screen_->input_seq()) {
       fail(Fault::conflict, "somebody has typed since that snapshot; nothing was written");
     }
-    lease_ = session_.borrow_lease();
+    lease_ = session_.lease().borrow();
   }
 
   // Each write is read before the next is made, or a TUI would take an Enter for part of a paste.

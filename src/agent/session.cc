@@ -15,9 +15,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-SteadyMs steady_ms(Duration from_now = {}) { return (since(Time()) + from_now).count(); }
-Time time_of(SteadyMs ms) { return ms == 0 ? never : Time(Duration(ms)); }
-
 // A detached command's log is all there is of its output, so it is as long as the machine can spare.
 size_t log_capacity(const Command& command, const GuestSetup& guest) {
   if (command.detached) return std::clamp<size_t>(guest.memory_bytes / 32, SessionOutput::paced_capacity, 16 * mib);
@@ -46,16 +43,17 @@ Session::Session(const SessionContext& context, std::string key, Command command
               .command = std::move(command),
               .created_at = unix_ms(),
               .tree_mark = make_tree_mark(),
-              .controller = {.left_at = steady_ms()}},
+              .controller = {.left_at = steady_ms(Clock::now())}},
       output_(record_, changed_, log_capacity(record_.command, context.settings.guest)),
-      input_(record_, changed_) {
+      input_(record_, changed_),
+      lease_(record_, changed_, life_changed_, [this] { detach(); }) {
   if (const auto size = record_.command.terminal) {
     screen_ = std::make_shared<SessionScreen>(context.loop, *size, input_, changed_,
                                               [this](std::string_view text) { output_.append_text(text); });
     output_.append(FrameType::resized, encode_size(*size));
     output_.show_on(screen_.get());
   }
-  if (record_.command.timeout_ms > 0) record_.timeout_at = steady_ms(Duration(record_.command.timeout_ms));
+  if (record_.command.timeout_ms > 0) record_.timeout_at = steady_ms(after(Duration(record_.command.timeout_ms)));
 }
 
 Task<> Session::run() {
@@ -80,7 +78,7 @@ Task<> Session::start(Reaper::Watch& watch) {
 
   record_.pid = watch.pid();
   const auto beside = [&](Task<> task) { loop.spawn(hold_during(shared_from_this(), std::move(task))); };
-  if (screen_) beside(screen_->limit_frames());
+  if (screen_) beside(SessionScreen::limit_frames(screen_));
   output_.expect_pumps(launched.err ? 2 : 1);
   beside(output_.pump(FrameType::out, Descriptor(loop, std::move(launched.out))));
   if (launched.err) beside(output_.pump(FrameType::err, Descriptor(loop, std::move(launched.err))));
@@ -95,10 +93,10 @@ Task<> Session::start(Reaper::Watch& watch) {
 Task<> Session::wait_for_exit_or_stop() {
   while (!record_.wait_status && record_.stop.cause == StopCause::none) {
     const Time timeout_at = time_of(record_.timeout_at);
-    co_await life_changed_.wait(std::min({timeout_at, abandoned_at(), controller_silent_at()}));
+    co_await life_changed_.wait(std::min({timeout_at, abandoned_at(), lease_.silent_at()}));
     // If it is the machine that was paused, the controller's frames are there to be read first.
-    if (Clock::now() >= controller_silent_at()) co_await life_changed_.wait(after(1s));
-    if (Clock::now() >= controller_silent_at()) detach();
+    if (Clock::now() >= lease_.silent_at()) co_await life_changed_.wait(after(1s));
+    if (Clock::now() >= lease_.silent_at()) detach();
     if (Clock::now() >= timeout_at) request_stop(StopCause::timeout);
     if (Clock::now() >= abandoned_at()) request_stop(StopCause::abandoned);
   }
@@ -140,14 +138,9 @@ void Session::finish(Outcome outcome) {
 
 void Session::request_stop(StopCause cause) {
   if (record_.wait_status || record_.outcome || record_.stop.cause != StopCause::none) return;
-  record_.stop = {.cause = cause, .kill_at = steady_ms(grace)};
+  record_.stop = {.cause = cause, .kill_at = steady_ms(after(grace))};
   output_.reconsider();
   life_changed_.notify_all();
-}
-
-Time Session::controller_silent_at() const {
-  const bool waits_for_it = record_.command.terminal && !record_.command.detached && dismiss_controller_;
-  return waits_for_it ? controller_heard_at_ + lease_patience : never;
 }
 
 Time Session::abandoned_at() const {
@@ -166,8 +159,7 @@ size_t Session::memory_held() const { return output_.memory_held() + (screen_ ? 
 void Session::drop_output() {
   output_.drop();
   output_.show_on(nullptr);
-  // Its last task may not have seen the end yet.
-  if (screen_) context_.loop.spawn(hold_during(std::exchange(screen_, nullptr), yield()));
+  screen_ = nullptr;
 }
 
 std::vector<ReaderInfo> Session::members() const {
@@ -183,55 +175,9 @@ void Session::readers_changed() {
   changed_.notify_all();
 }
 
-// A command that is not detached waits for its controller to come back, and so does its lease.
-bool Session::lease_is_held() const {
-  if (!borrowed_lease_.expired()) return true;
-  if (dismiss_controller_) return since(controller_heard_at_) < lease_patience;
-  return !record_.command.detached;
-}
-
-void Session::end_lease() {
-  if (dismiss_controller_) std::exchange(dismiss_controller_, nullptr)();
-  if (const auto borrowed = std::exchange(borrowed_lease_, {}).lock()) *borrowed = false;
-  record_.controller = {};
-  detach();
-}
-
-std::shared_ptr<bool> Session::borrow_lease() {
-  if (lease_is_held()) fail(Fault::conflict, "another client controls this session; nothing was written");
-  end_lease();
-  std::shared_ptr<bool> lease(new bool(true), [this](const bool* held) {
-    delete held;
-    changed_.notify_all();
-  });
-  borrowed_lease_ = lease;
-  return lease;
-}
-
 void Session::detach() {
   record_.command.detached = true;
   output_.reconsider();
-}
-
-void Session::take_control(const OpenRequest& request, std::function<void()> dismiss) {
-  const bool is_first = record_.controller.id.empty() && (!record_.command.detached || !record_.command.terminal);
-  if (!is_first && record_.controller.id != request.controller) {
-    const bool may_have_it = request.claim == Claim::takeover || (request.claim == Claim::if_free && !lease_is_held());
-    if (!record_.command.terminal || !may_have_it) fail(Fault::conflict, "another client controls this session");
-    end_lease();
-  }
-  if (dismiss_controller_) dismiss_controller_();
-  dismiss_controller_ = std::move(dismiss);
-  hear_from_controller();
-  record_.controller.id = request.controller;
-  record_.controller.left_at = 0;
-  if (record_.command.terminal) life_changed_.notify_all();
-}
-
-void Session::leave_control() {
-  dismiss_controller_ = nullptr;
-  record_.controller.left_at = steady_ms();
-  life_changed_.notify_all();
 }
 
 void Session::take_input(std::uint64_t number, FrameType type, std::string_view payload) {

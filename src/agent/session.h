@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
 #include <memory>
 
 #include "agent/launch.h"
 #include "agent/reaper.h"
 #include "agent/session_input.h"
+#include "agent/session_lease.h"
 #include "agent/session_output.h"
 #include "protocol/session_messages.h"
 
@@ -36,6 +36,7 @@ class Session : public std::enable_shared_from_this<Session> {
   [[nodiscard]] Notifier& changed() { return changed_; }
 
   [[nodiscard]] SessionInput& input() { return input_; }
+  [[nodiscard]] SessionLease& lease() { return lease_; }
   // Fails unless it is a terminal, and its screen is still kept.
   [[nodiscard]] std::shared_ptr<SessionScreen> screen() const;
   [[nodiscard]] bool has_screen() const { return screen_ != nullptr; }
@@ -50,15 +51,6 @@ class Session : public std::enable_shared_from_this<Session> {
   [[nodiscard]] std::uint64_t readers_version() const { return readers_version_; }
   void readers_changed();
 
-  // The first client to ask controls a command with pipes for good; a terminal's lease can pass on. `dismiss` closes
-  // the stream when the controller comes back on a new one, or loses the lease. Fails with Fault::conflict.
-  void take_control(const OpenRequest& request, std::function<void()> dismiss);
-  void hear_from_controller() { controller_heard_at_ = Clock::now(); }
-  [[nodiscard]] bool lease_is_held() const;
-  // The lease, for as long as the result lives and is true. Fails if it is held.
-  std::shared_ptr<bool> borrow_lease();
-  void leave_control();
-
   // Acts on the controller's frame of that number, unless it has done so before.
   void take_input(std::uint64_t number, FrameType type, std::string_view payload);
 
@@ -72,12 +64,8 @@ class Session : public std::enable_shared_from_this<Session> {
  private:
   Task<> start(Reaper::Watch& watch);
   Task<> wait_for_exit_or_stop();
-  // When a terminal stops waiting for a controller that is connected and sends nothing.
-  [[nodiscard]] Time controller_silent_at() const;
   Task<> stop_tree();
   void type_on_terminal(std::string_view bytes);
-
-  void end_lease();
   void resize(TerminalSize size);
   void finish(Outcome outcome);
 
@@ -87,12 +75,10 @@ class Session : public std::enable_shared_from_this<Session> {
   Notifier life_changed_;
   SessionOutput output_;
   SessionInput input_;
+  SessionLease lease_;
   std::shared_ptr<SessionScreen> screen_;
   std::list<ReaderInfo> readers_;
   std::uint64_t readers_version_ = 0;
-  std::function<void()> dismiss_controller_;
-  Time controller_heard_at_;
-  std::weak_ptr<bool> borrowed_lease_;
 };
 
 }  // namespace berth

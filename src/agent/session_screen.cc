@@ -65,13 +65,13 @@ void SessionScreen::note_input() {
   on_activity();
 }
 
-Task<> SessionScreen::limit_frames() {
-  while (!finished_) {
-    co_await frame_opened_.wait(frame_due_);
-    if (Clock::now() < frame_due_) continue;
-    frame_due_ = never;
-    terminal_.release_frame();
-    pass_on_effects();
+Task<> SessionScreen::limit_frames(std::shared_ptr<SessionScreen> self) {
+  while (!self->finished_) {
+    co_await self->frame_opened_.wait(self->frame_due_);
+    if (Clock::now() < self->frame_due_) continue;
+    self->frame_due_ = never;
+    self->terminal_.release_frame();
+    self->pass_on_effects();
   }
 }
 

@@ -31,7 +31,7 @@ class SessionScreen {
   // Counts a write by a client.
   void note_input();
   // Runs until `finish`.
-  Task<> limit_frames();
+  static Task<> limit_frames(std::shared_ptr<SessionScreen> self);
   void finish();
 
   // It gets the text that leaves the screen, for as long as it lives.

@@ -14,7 +14,7 @@ class SessionStream {
   }
   SessionStream(const SessionStream&) = delete;
   ~SessionStream() {
-    if (controls_) session_->leave_control();
+    if (controls_) session_->lease().leave();
     if (view_ == View::archive) {
       session_->output().archivers().remove(&position_);
       session_->output().reconsider();
@@ -54,7 +54,7 @@ class SessionStream {
   }
 
   void take_control(const OpenRequest& request) {
-    session_->take_control(request, [this] {
+    session_->lease().take(request, [this] {
       controls_ = false;
       connection_.close();
       end();
@@ -88,7 +88,7 @@ class SessionStream {
       const auto frame = co_await read_frame(connection_);
       if (!frame || !open_) break;
       if (!controls_) fail(Fault::forbidden, "an observer sends nothing");
-      session_->hear_from_controller();
+      session_->lease().hear_from_holder();
       if (is_input(frame->type)) {
         session_->take_input(next_input_++, frame->type, frame->payload);
         session_->changed().notify_all();

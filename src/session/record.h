@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/time.h"
 #include "session/command.h"
 #include "session/output_log.h"
 
@@ -11,6 +12,8 @@ namespace berth {
 
 // Times here are milliseconds on the machine's steady clock, which one agent can hand to the next. 0 is none.
 using SteadyMs = std::int64_t;
+inline SteadyMs steady_ms(Time time) { return std::chrono::floor<Duration>(time.time_since_epoch()).count(); }
+inline Time time_of(SteadyMs ms) { return ms == 0 ? never : Time(Duration(ms)); }
 
 // The one client whose input counts, and whose pace a command that is not detached keeps to.
 struct Controller {
