@@ -38,40 +38,49 @@ void TextWatch::add_departed(std::string_view text) {
   if (!std::ranges::all_of(sought_, &Sought::found)) departed_ += text;
 }
 
-// What is old on the main screen stays old while a full-screen program covers it.
-std::string TextWatch::region(const terminal::Screen& screen) const {
-  const std::string covered = only_new_ && screen.shows_alternate() ? main_page_text(screen) + '\n' : "";
-  return covered + departed_ + unwrapped_text(screen, 0, screen.size().rows);
+size_t TextWatch::trim_departed() {
+  constexpr size_t kept_for_long_matches = 4096;
+  if (departed_.size() <= kept_for_long_matches) return 0;
+  const size_t from = departed_.size() - kept_for_long_matches;
+  const size_t line_end = departed_.find('\n', from);
+  const size_t dropped = line_end != std::string::npos ? line_end + 1 : from;
+  departed_.erase(0, dropped);
+  return dropped;
 }
 
-void TextWatch::remember(const terminal::Screen& screen) {
-  constexpr size_t kept_for_long_matches = 4096;
-  if (departed_.size() > kept_for_long_matches) {
-    const size_t from = departed_.size() - kept_for_long_matches;
-    const size_t line_end = departed_.find('\n', from);
-    departed_.erase(0, line_end != std::string::npos ? line_end + 1 : from);
-  }
+void TextWatch::search(const terminal::Screen& screen, const std::string& shown) {
+  // What is old on the main screen stays old while a full-screen program covers it.
+  const std::string covered = only_new_ && screen.shows_alternate() ? main_page_text(screen) + '\n' : "";
+  std::string region = covered + departed_ + shown;
   for (Sought& sought : sought_) {
-    if (only_new_ && !sought.found) sought.old_matches = matches_in(region(screen), sought.pattern);
+    if (sought.found) continue;
+    std::vector<std::string> matches = matches_in(region, sought.pattern);
+    sought.found = !std::ranges::includes(sought.old_matches, matches);
+    sought.old_matches = std::move(matches);
+  }
+  const size_t dropped = trim_departed();
+  if (dropped == 0 || !only_new_) return;
+  region.erase(covered.size(), dropped);
+  for (Sought& sought : sought_) {
+    if (!sought.found) sought.old_matches = matches_in(region, sought.pattern);
   }
 }
 
 void TextWatch::ignore_present(const terminal::Screen& screen) {
   only_new_ = true;
   gone_was_there_ = false;
-  remember(screen);
   holds(screen);
+  for (Sought& sought : sought_) sought.found = false;
 }
 
 bool TextWatch::holds(const terminal::Screen& screen) {
-  for (Sought& sought : sought_) {
-    if (!sought.found)
-      sought.found = !std::ranges::includes(sought.old_matches, matches_in(region(screen), sought.pattern));
-  }
-  remember(screen);
-  const bool is_there = gone_ && unwrapped_text(screen, 0, screen.size().rows).find(*gone_) != std::string::npos;
+  const auto all_found = [this] { return std::ranges::all_of(sought_, &Sought::found); };
+  if (all_found() && !gone_) return true;
+  const std::string shown = unwrapped_text(screen, 0, screen.size().rows);
+  if (!all_found()) search(screen, shown);
+  const bool is_there = gone_ && shown.find(*gone_) != std::string::npos;
   gone_was_there_ |= is_there;
-  return std::ranges::all_of(sought_, &Sought::found) && (!gone_ || (gone_was_there_ && !is_there));
+  return all_found() && (!gone_ || (gone_was_there_ && !is_there));
 }
 
 }  // namespace berth

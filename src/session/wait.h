@@ -42,8 +42,9 @@ class TextWatch {
     bool found = false;
   };
 
-  [[nodiscard]] std::string region(const terminal::Screen& screen) const;
-  void remember(const terminal::Screen& screen);
+  void search(const terminal::Screen& screen, const std::string& shown);
+  // Gives how many bytes went.
+  size_t trim_departed();
 
   std::vector<Sought> sought_;
   std::optional<std::string> gone_;
