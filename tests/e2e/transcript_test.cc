@@ -47,6 +47,25 @@ TEST_F(Archives, CatchUpAfterTheDaemonIsKilled) {
   EXPECT_EQ(out("berth tui search box/t '' --limit 1000 | cut -d: -f2"), out("seq 300"));
 }
 
+TEST_F(Archives, GoOnByThemselvesAfterAWriteHasFailed) {
+  run(R"(head -c 300000 /dev/urandom | base64 | X tee text >text
+         new_session sh -c 'stty -echo; head -n9 text; read -r x; tail -n+10 text; read -r x'
+         tui_wait --input; berth tui search box/t ''
+         prlimit --pid $(daemon_pid) --fsize=100000:
+         tui_send --enter --until-input; await grep -q 'cannot write.*too large' home/berthd.log)");
+  EXPECT_THAT(sh("berth tui search box/t -- -"), fails(0, "was not kept"));
+  run(R"(prlimit --pid $(daemon_pid) --fsize=unlimited:
+         tui_send --enter --until-exit; await jq -e .closed home/transcripts/$(cat id).json
+         berth down; sed -i '/cannot keep a transcript/d' home/berthd.log)");
+  EXPECT_EQ(sh("berth session log box/t | tr -d '\\r' | cmp - text"), Result{});
+  EXPECT_EQ(sh("berth tui search box/t '' --limit 10000 | cut -d: -f2 | cmp - text"), Result{});
+}
+
+TEST_F(Archives, EndWithAMachineThatDiedWhileTheDaemonWasAway) {
+  run(R"(new_session cat; await test -e home/transcripts/$(cat id).json; agent=$(agent_pid); berth down; kill_and_wait $agent
+         is_over() { berth session list --json | jq -e '.[0].state == "ended"'; }; await is_over)");
+}
+
 TEST_F(Archives, MarkWhatWasLostWhileTheDaemonWasAway) {
   run(R"(berth x --detach -- sh -c 'echo first; until [ -e go ]; do sleep 0.01; done; seq 5000000; touch ended' >id
          work=$(echo home/containers/boxes/*); berth down

@@ -17,8 +17,7 @@ std::uint64_t number_in_query(const Query& query, std::string_view name, std::ui
 struct Recording {
   std::string id;
   std::shared_ptr<Transcript> transcript;
-  ScreenText screen;  // Empty once the session is over.
-  bool reachable = false;
+  std::optional<ScreenText> screen;  // Unless the session is over, or cannot be reached.
 };
 
 Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
@@ -29,15 +28,16 @@ Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
   if (!found.transcript || !found.transcript->record().closed) {
     try {
       const FoundSession session = co_await FoundSession::find(api, found.id);
-      const SessionInfo info = co_await session.info();
-      if (info.terminal || info.detached) co_await api.transcripts.follow(session.sandbox, session.key);
-      found = {session.id(), api.transcripts.find(session.id()), co_await session.text(), true};
+      co_await api.transcripts.follow(session.sandbox, session.key);
+      found = {session.id(), api.transcripts.find(session.id())};
+      // Without a transcript, the question serves to learn why there is none.
+      found.screen = co_await (found.transcript ? found.transcript->meet_screen(session.text()) : session.text());
     } catch (const Error&) {
       if (!found.transcript) throw;
     }
   }
   if (!found.transcript) fail(Fault::not_found, "only a terminal or a detached command has a transcript");
-  co_await found.transcript->catch_up(found.screen.position);
+  if (!found.screen) co_await found.transcript->catch_up(0);
   api.transcripts.used().notify_all();
   co_return found;
 }
@@ -53,9 +53,9 @@ Task<> search_transcript(const Api& api, Exchange& exchange) {
                                .from_seq = number_in_query(query, "from_seq", usual.from_seq),
                                .to_seq = number_in_query(query, "to_seq", usual.to_seq)};
   const Recording found = co_await recording_of(api, exchange);
-  TranscriptReply reply = co_await found.transcript->search(wanted, found.screen.position, found.screen.text);
+  TranscriptReply reply = co_await found.transcript->search(wanted, found.screen);
   reply.session_id = found.id;
-  reply.incomplete |= !found.reachable && !found.transcript->record().session.outcome;
+  reply.incomplete |= !found.screen && !found.transcript->record().session.outcome;
   co_await exchange.reply_json(to_json(reply));
 }
 

@@ -61,7 +61,11 @@ off_t walk(const Fd& file, const std::function<bool(const BlockHeader&, off_t)>&
   return offset;
 }
 
-Fd open_if_there(const std::string& path) { return Fd(::open(path.c_str(), O_RDWR | O_CLOEXEC)); }
+// One that cannot be opened must not pass for an empty one, or its blocks would be added a second time.
+Fd open_if_there(const std::string& path) {
+  const int file = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
+  return file < 0 && errno == ENOENT ? Fd() : Fd(check(file, "cannot open {}", path));
+}
 
 }  // namespace
 
@@ -88,9 +92,10 @@ std::uint64_t Archive::append(const Block& block) const {
                            .lines = static_cast<std::uint64_t>(std::ranges::count(block.text, '\n')),
                            .text_size = text.size(),
                            .frames_size = frames.size()};
-  std::error_code missing;
-  if (std::filesystem::file_size(newer_, missing) > largest / 2 && !missing) std::filesystem::rename(newer_, older_);
   const std::string bytes = std::string(reinterpret_cast<const char*>(&header), sizeof header) + text + frames;
+  std::error_code missing;
+  const std::uint64_t held = std::filesystem::file_size(newer_, missing);
+  if (!missing && held > 0 && held + bytes.size() > largest_ / 2) std::filesystem::rename(newer_, older_);
   if (const int cause = write_all(open_file(newer_, O_WRONLY | O_CREAT | O_APPEND).get(), bytes)) {
     fail(Fault::failed, "cannot write {}: {}", newer_, describe_errno(cause));
   }

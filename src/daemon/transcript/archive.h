@@ -24,7 +24,6 @@ struct Block {
 // Any number may read while one appends.
 class Archive {
  public:
-  static constexpr std::uint64_t largest = std::uint64_t{256} << 20;
   enum class Part : std::uint8_t { text, frames };
 
   struct End {
@@ -32,7 +31,9 @@ class Archive {
     std::uint64_t lines = 0;
   };
 
-  explicit Archive(const std::string& stem) : older_(stem + ".old"), newer_(stem + ".log") {}
+  // The two files together hold at most `largest` bytes, or two blocks if that is more.
+  Archive(const std::string& stem, std::uint64_t largest)
+      : older_(stem + ".old"), newer_(stem + ".log"), largest_(largest) {}
 
   // Cuts off a block that a crash left half written.
   [[nodiscard]] End recover() const;
@@ -48,6 +49,7 @@ class Archive {
  private:
   std::string older_;
   std::string newer_;
+  std::uint64_t largest_;
 };
 
 }  // namespace berth

@@ -45,6 +45,13 @@ Task<> Transcript::wait_for_reader() {
   while (followed_ && agent_ == nullptr && co_await advanced_.wait(after(10s))) continue;
 }
 
+Task<bool> Transcript::back_off() {
+  if (std::exchange(backs_off_, true)) co_return false;
+  co_await sleep_for(std::min<Duration>(10s, 100ms * (1 << std::min(failures_++, 10))));
+  backs_off_ = false;
+  co_return !removed_;
+}
+
 void Transcript::add(Frame frame) {
   if (pending_.ts == 0) pending_.ts = unix_ms();
   pending_.end += frame.whole.size();
@@ -55,7 +62,6 @@ void Transcript::add(Frame frame) {
 
 Task<> Transcript::flush() {
   const auto turn = co_await writes_.take();
-  if (torn_ && followed_) fail(Fault::failed, "an earlier write to {} failed", stem_);
   if (removed_ || torn_ || pending_.end == stored_) co_return;
   torn_ = true;
   Block block = std::exchange(pending_, {.end = pending_.end});
@@ -63,6 +69,12 @@ Task<> Transcript::flush() {
   lines_ += co_await loop_.offload([&] { return archive_.append(block); });
   stored_ = block.end;
   torn_ = false;
+  failures_ = 0;
+}
+
+Task<> Transcript::flush_or_fail() {
+  co_await flush();
+  if (torn_) fail(Fault::failed, "an earlier write to {} failed", stem_);
 }
 
 Task<> Transcript::follow(Connection& agent) {
@@ -71,23 +83,26 @@ Task<> Transcript::follow(Connection& agent) {
   std::optional<Outcome> outcome;
   for (Time due = never; !outcome && !removed_ && !record_.closed;) {
     const auto frame = co_await read_frame(agent, due);
-    if (!frame && Clock::now() < due) break;
+    const bool advances = frame && (is_logged(frame->type) || frame->type == FrameType::gap);
+    while (advances && pending_.end >= stop_at_) co_await stop_moved_.wait();
+    if (record_.closed || (!frame && Clock::now() < due)) break;
     if (frame && is_logged(frame->type)) {
       add(*frame);
       due = std::min(due, after(flush_interval));
       advanced_.notify_all();
     } else if (frame && frame->type == FrameType::gap) {
       const Position next = std::max(decode_number(frame->payload), pending_.end + 1);
-      co_await flush();
+      co_await flush_or_fail();
       pending_ = {.end = next, .ts = unix_ms(), .follows_gap = true, .text = "\n"};
+      advanced_.notify_all();
     } else if (frame && frame->type == FrameType::ended) {
       outcome = from_json<Outcome>(frame->payload);
     }
     if (Clock::now() < due && pending_.frames.size() + pending_.text.size() < block_size) continue;
-    co_await flush();
+    co_await flush_or_fail();
     due = never;
   }
-  co_await flush();
+  co_await flush_or_fail();
   co_await update([&](TranscriptRecord& record) {
     record.session.outcome = outcome;
     record.closed = true;
@@ -100,9 +115,27 @@ Task<> Transcript::catch_up(Position position) {
   co_await flush();
 }
 
-Task<> Transcript::close_with(std::string text) {
+void Transcript::stop_reader_at(Position position) {
+  stop_at_ = position;
+  stop_moved_.notify_all();
+}
+
+// The reader stands still meanwhile, or it would store lines that scrolled off after the screen was read.
+Task<ScreenText> Transcript::meet_screen(Task<ScreenText> ask) {
+  const auto turn = co_await meetings_.take();
+  const std::shared_ptr<void> release(nullptr, [this](void*) { stop_reader_at(from_now); });
+  stop_reader_at(0);
+  ScreenText screen = co_await std::move(ask);
+  stop_reader_at(screen.position);
+  co_await catch_up(screen.position);
+  co_return screen;
+}
+
+Task<> Transcript::close_with(Task<ScreenText> ask) {
+  const ScreenText screen = co_await meet_screen(std::move(ask));
+  if (screen.ended) co_await catch_up(from_now);  // For its outcome.
   if (std::exchange(record_.closed, true)) co_return;
-  add({FrameType::text, text, text});
+  add({FrameType::text, screen.text, screen.text});
   if (agent_ != nullptr) agent_->close();
   co_await flush();
 }
@@ -117,19 +150,22 @@ Task<> Transcript::remove() {
   });
 }
 
-Task<TranscriptReply> Transcript::search(TranscriptQuery query, Position up_to, std::string screen) {
+Task<TranscriptReply> Transcript::search(TranscriptQuery query, std::optional<ScreenText> screen) {
   LineSearch search(std::move(query));
-  co_await catch_up(up_to);
   co_return co_await loop_.offload([&] {
     bool incomplete = false;
     Position reached = 0;
     archive_.read(Archive::Part::text, 0, [&](const Block& block) {
+      if (screen && block.end > screen->position) return false;
       if (std::exchange(reached, block.end) == 0) search.skip_lines(block.lines_before);
       incomplete |= block.follows_gap;
       search.add(block.text, block.ts);
       return !search.is_done();
     });
-    if (!screen.empty()) search.add(screen, unix_ms());
+    if (screen && !search.is_done()) {
+      incomplete |= reached < screen->position;
+      search.add(screen->text, unix_ms());
+    }
     TranscriptReply reply = std::move(search).finish();
     reply.incomplete = incomplete;
     return reply;

@@ -18,6 +18,20 @@ std::string id_of(const Transcript& transcript) {
   return public_session_id(transcript.record().sandbox_id, transcript.record().session.key);
 }
 
+bool lacks_reader(const Transcript& transcript) { return !transcript.followed() && !transcript.record().closed; }
+
+TranscriptRecord first_record(const Sandbox& sandbox, const SessionInfo& info) {
+  return {.sandbox_id = sandbox.record().id,
+          .sandbox_name = sandbox.record().name,
+          .session = {.key = info.key,
+                      .name = info.name,
+                      .argv = info.argv,
+                      .terminal = info.terminal,
+                      .detached = info.detached,
+                      .pid = info.pid,
+                      .started_at = info.started_at}};
+}
+
 // A session or a sandbox that has gone meanwhile is no fault.
 void log_unless_gone(const std::exception& error) {
   if (fault_of(error) == Fault::failed) log::error("cannot keep a transcript", {{"error", error.what()}});
@@ -25,8 +39,8 @@ void log_unless_gone(const std::exception& error) {
 
 }  // namespace
 
-Transcripts::Transcripts(Loop& loop, std::string folder, Events& events)
-    : loop_(loop), folder_(std::move(folder)), events_(events) {
+Transcripts::Transcripts(Loop& loop, std::string folder, Events& events, TranscriptLimits limits)
+    : loop_(loop), folder_(std::move(folder)), events_(events), limits_(limits) {
   make_folder(folder_, 0700);
   for (const auto& entry : std::filesystem::directory_iterator(folder_)) {
     std::filesystem::path path = entry.path();
@@ -41,7 +55,7 @@ Transcripts::Transcripts(Loop& loop, std::string folder, Events& events)
     if (record.version > TranscriptRecord::current_version)
       fail(Fault::failed, "{} is from a newer berth; upgrade", path.string());
     const std::string id = path.stem();
-    all_[id] = std::make_shared<Transcript>(loop_, path.replace_extension(), std::move(record));
+    all_[id] = std::make_shared<Transcript>(loop_, path.replace_extension(), limits_.each, std::move(record));
   }
 }
 
@@ -57,41 +71,68 @@ void Transcripts::publish(const Transcript& transcript, Event event) {
   events_.publish(std::move(event));
 }
 
+std::vector<std::shared_ptr<Transcript>> Transcripts::unclosed_of(const Sandbox& sandbox) const {
+  std::vector<std::shared_ptr<Transcript>> found;
+  for (const auto& [id, transcript] : all_) {
+    const TranscriptRecord& record = transcript->record();
+    if (!record.closed && record.sandbox_id == sandbox.record().id) found.push_back(transcript);
+  }
+  return found;
+}
+
 Task<> Transcripts::follow(std::shared_ptr<Sandbox> sandbox, std::string key) {
-  const FoundSession session{sandbox, key};
-  std::shared_ptr<Transcript> transcript;
+  Fault fault = Fault::failed;
   try {
-    SessionInfo info = co_await session.info();
-    const auto known = find(session.id());
-    if (known && (known->followed() || known->record().closed)) co_return co_await known->wait_for_reader();
-    if (info.outcome && !info.outcome->started()) co_return;
-    info = {.key = key,
-            .name = info.name,
-            .argv = info.argv,
-            .terminal = info.terminal,
-            .detached = info.detached,
-            .pid = info.pid,
-            .started_at = info.started_at};
-    transcript =
-        known ? known
-              : all_[session.id()] = std::make_shared<Transcript>(
-                    loop_, folder_ + "/" + session.id(),
-                    TranscriptRecord{
-                        .sandbox_id = sandbox->record().id, .sandbox_name = sandbox->record().name, .session = info});
-    const OpenRequest request{.position = co_await transcript->begin_following(), .view = View::archive};
-    const auto machine = sandbox->running_machine();
-    auto agent = co_await dial_session(machine->link(), key, encode_frame(FrameType::open, to_json(request)));
-    if (!known) publish(*transcript, {.type = "session.started"});
-    loop_.spawn(read_to_end(sandbox, transcript, std::move(agent)));
-    if (info.terminal) loop_.spawn(report_prompts(sandbox, transcript));
+    co_return co_await attach_reader(sandbox, key);
   } catch (const std::exception& error) {
-    if (transcript) transcript->give_up();
+    fault = fault_of(error);
+    log_unless_gone(error);
+  }
+  const auto transcript = find(FoundSession{sandbox, key}.id());
+  if (!transcript || !lacks_reader(*transcript)) co_return;
+  if (fault != Fault::not_found && fault != Fault::conflict) co_return loop_.spawn(follow_later(sandbox, transcript));
+  try {
+    // The session went unseen, or with its machine.
+    co_await transcript->update([](TranscriptRecord& record) { record.closed = true; });
+  } catch (const std::exception& error) {
     log_unless_gone(error);
   }
 }
 
+Task<> Transcripts::attach_reader(std::shared_ptr<Sandbox> sandbox, std::string key) {
+  const FoundSession session{sandbox, key};
+  auto known = find(session.id());
+  if (known && !lacks_reader(*known)) co_return co_await known->wait_for_reader();
+  const SessionInfo info = co_await session.info();
+  known = find(session.id());
+  if (known && !lacks_reader(*known)) co_return co_await known->wait_for_reader();
+  if ((!info.terminal && !info.detached) || (info.outcome && !info.outcome->started())) co_return;
+
+  auto transcript = known;
+  if (!known) {
+    transcript = all_[session.id()] =
+        std::make_shared<Transcript>(loop_, folder_ + "/" + session.id(), limits_.each, first_record(*sandbox, info));
+    publish(*transcript, {.type = "session.started"});
+  }
+  try {
+    const OpenRequest request{.position = co_await transcript->begin_following(), .view = View::archive};
+    const auto machine = sandbox->running_machine();
+    auto agent = co_await dial_session(machine->link(), key, encode_frame(FrameType::open, to_json(request)));
+    loop_.spawn(read_to_end(sandbox, transcript, std::move(agent)));
+  } catch (...) {
+    transcript->give_up();
+    throw;
+  }
+}
+
+// The disk may have been full, and the agent's log holds the rest for a while.
+Task<> Transcripts::follow_later(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript) {
+  if (co_await transcript->back_off()) co_await follow(sandbox, transcript->record().session.key);
+}
+
 Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
-                                std::unique_ptr<Connection> agent) {
+                                std::shared_ptr<Connection> agent) {
+  if (transcript->record().session.terminal) loop_.spawn(report_prompts(sandbox, transcript, agent));
   try {
     co_await transcript->update([](TranscriptRecord&) {});
     co_await transcript->follow(*agent);
@@ -102,19 +143,17 @@ Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_pt
     log_unless_gone(error);
   }
   transcript->give_up();
+  agent = nullptr;
   events_.changed().notify_all();
   used_.notify_all();
-  if (transcript->record().closed) co_return;
-  // The disk may have been full, and the agent's log holds the rest for a while.
-  agent = nullptr;
-  co_await sleep_for(std::chrono::seconds(10));
-  if (find(id_of(*transcript))) loop_.spawn(follow(sandbox, transcript->record().session.key));
+  if (!transcript->record().closed) loop_.spawn(follow_later(sandbox, transcript));
 }
 
 // Only while somebody listens, since the kernel has to be asked again and again.
-Task<> Transcripts::report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript) {
+Task<> Transcripts::report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
+                                   std::weak_ptr<Connection> reader) {
   const FoundSession session{sandbox, transcript->record().session.key};
-  for (ScreenFrames screens; transcript->followed();) {
+  for (ScreenFrames screens; !reader.expired();) {
     if (!events_.has_listeners() || sandbox->status() != SandboxStatus::running) {
       screens = {};
       co_await events_.changed().wait();
@@ -135,10 +174,14 @@ Task<> Transcripts::report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared
 }
 
 Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
+  const SandboxRecord& record = sandbox->record();
+  for (const auto& transcript : unclosed_of(*sandbox)) co_await follow(sandbox, transcript->record().session.key);
+  if (record.started_at > began_at_ || listed_.contains(record.id)) co_return;
   try {
     for (const SessionView& session : co_await sandbox->sessions({})) {
       if (session.has_screen || session.detached) co_await follow(sandbox, session.command_id);
     }
+    listed_.insert(record.id);
   } catch (const std::exception& error) {
     log_unless_gone(error);
   }
@@ -146,16 +189,10 @@ Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
 
 Task<> Transcripts::save_last_screens(std::shared_ptr<Sandbox> sandbox) {
   co_await follow_all(sandbox);
-  std::vector<std::shared_ptr<Transcript>> followed;
-  for (const auto& [id, transcript] : all_) {
-    if (transcript->followed() && transcript->record().sandbox_id == sandbox->record().id)
-      followed.push_back(transcript);
-  }
   try {
-    for (const auto& transcript : followed) {
-      const ScreenText screen = co_await FoundSession{sandbox, transcript->record().session.key}.text();
-      co_await transcript->catch_up(screen.ended ? from_now : screen.position);
-      co_await transcript->close_with(screen.text);
+    for (const auto& transcript : unclosed_of(*sandbox)) {
+      const FoundSession session{sandbox, transcript->record().session.key};
+      if (transcript->followed()) co_await transcript->close_with(session.text());
     }
   } catch (const std::exception& error) {
     log_unless_gone(error);
@@ -186,14 +223,16 @@ Task<> Transcripts::remove_all_of(std::string sandbox_id) {
 }
 
 Task<> Transcripts::prune(std::function<bool(const std::string&)> sandbox_exists) {
-  std::vector<std::shared_ptr<Transcript>> newest_first;
-  newest_first.reserve(all_.size());
-  for (const auto& [id, transcript] : all_) newest_first.push_back(transcript);
-  std::ranges::sort(newest_first, std::greater(),
-                    [](auto& transcript) { return transcript->record().session.started_at; });
+  std::vector<std::shared_ptr<Transcript>> by_claim;
+  by_claim.reserve(all_.size());
+  for (const auto& [id, transcript] : all_) by_claim.push_back(transcript);
+  // Those that go on cannot be removed, so they are counted first.
+  std::ranges::sort(by_claim, std::greater(), [](auto& transcript) {
+    return std::pair(!transcript->record().closed, transcript->record().session.started_at);
+  });
 
   constexpr std::uint64_t least_size = 64 << 10;  // Which bounds their number.
-  for (std::uint64_t total = 0; const auto& transcript : newest_first) {
+  for (std::uint64_t total = 0; const auto& transcript : by_claim) {
     const TranscriptRecord& record = transcript->record();
     if (record.orphaned_at == 0 && !sandbox_exists(record.sandbox_id)) {
       co_await transcript->update([](TranscriptRecord& changed) {
@@ -203,7 +242,8 @@ Task<> Transcripts::prune(std::function<bool(const std::string&)> sandbox_exists
     }
     total += std::max(least_size, co_await loop_.offload([&] { return transcript->archive().size(); }));
     const bool expired = record.orphaned_at != 0 && Duration(unix_ms() - record.orphaned_at) > kept_without_sandbox;
-    if (!transcript->followed() && (expired || total > quota)) co_await remove(id_of(*transcript));
+    if (record.closed && !transcript->followed() && (expired || total > limits_.all))
+      co_await remove(id_of(*transcript));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 
 #include "daemon/events.h"
@@ -10,16 +11,20 @@
 
 namespace berth {
 
+// In bytes on disk.
+struct TranscriptLimits {
+  std::uint64_t each = std::uint64_t{256} << 20;  // Beyond this, the older half is dropped.
+  std::uint64_t all = std::uint64_t{4} << 30;     // Beyond this, the oldest of those that have ended are removed.
+};
+
 // The transcripts of all terminals and detached commands, by session id.
 class Transcripts {
  public:
-  // Beyond this, the oldest of those that have ended are removed.
-  static constexpr std::uint64_t quota = std::uint64_t{4} << 30;
   static constexpr Duration kept_without_sandbox = std::chrono::days(7);
   using All = std::map<std::string, std::shared_ptr<Transcript>>;
 
   // Reads what is stored. Blocks.
-  Transcripts(Loop& loop, std::string folder, Events& events);
+  Transcripts(Loop& loop, std::string folder, Events& events, TranscriptLimits limits = {});
 
   // Null if there is none.
   [[nodiscard]] std::shared_ptr<Transcript> find(const std::string& id) const;
@@ -28,9 +33,10 @@ class Transcripts {
   // To be notified when one has been written or read, which takes large buffers.
   [[nodiscard]] Notifier& used() { return used_; }
 
-  // Returns once the session has a reader, so that its machine does not end unread. A failure is only logged.
+  // Returns once the session has a reader, if it is one that gets a transcript, so that its machine does not end
+  // unread. A failure is only logged.
   Task<> follow(std::shared_ptr<Sandbox> sandbox, std::string key);
-  // For those that began under an earlier daemon.
+  // For those that have no reader, such as those that began under an earlier daemon.
   Task<> follow_all(std::shared_ptr<Sandbox> sandbox);
   // Before the sandbox is killed.
   Task<> save_last_screens(std::shared_ptr<Sandbox> sandbox);
@@ -42,15 +48,23 @@ class Transcripts {
   Task<> prune(std::function<bool(const std::string& sandbox_id)> sandbox_exists);
 
  private:
+  [[nodiscard]] std::vector<std::shared_ptr<Transcript>> unclosed_of(const Sandbox& sandbox) const;
+  Task<> attach_reader(std::shared_ptr<Sandbox> sandbox, std::string key);
+  Task<> follow_later(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript);
   Task<> read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
-                     std::unique_ptr<Connection> agent);
-  Task<> report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript);
+                     std::shared_ptr<Connection> agent);
+  Task<> report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
+                        std::weak_ptr<Connection> reader);
   void publish(const Transcript& transcript, Event event);
 
   Loop& loop_;
   std::string folder_;
   Events& events_;
+  TranscriptLimits limits_;
   All all_;
+  // A sandbox that ran before this may have sessions that are not known here, until it has listed them.
+  std::int64_t began_at_ = unix_ms();
+  std::set<std::string> listed_;
   Notifier used_;
 };
 
