@@ -61,6 +61,33 @@ TEST_F(Orchestration, RunsAnInstanceThroughOperations) {
               AllOf(HasSubstr(R"("status":422,"code":"validation.failed")"), HasSubstr("loadout")));
 }
 
+TEST_F(Orchestration, LeadsFromAHealthCheckToACommandsOutput) {
+  run(R"sh(url=$(daemon_url); over_tcp() { curl -fsS -H "Authorization: Bearer $(cat home/token)" "$url$1" "${@:2}"; }
+    curl -fsS $url/healthz | jq -e '. == {status: "alive"}'
+    curl -fsS $url/readyz | jq -e '.status == "ready"'
+    over_tcp /api/v2/admin/instances | jq -e '.items[0] | .agent_registered and .agent_ready and .operation_status == "ready"'
+
+    agent=$(berth agent list --json | jq -r '.agents[0].id')
+    berth session list --agent $agent --json | jq -e 'flatten == []'
+    says_how_to_attach='.session_id and .instance_id and .command_id and .pty_ws_url and .pty_ws_subprotocol and
+      .orchestrator_observer_url and .orchestrator_controller_url and .default_role == "observer" and .controller_policy'
+    over_tcp /api/v1/agents/$agent/sessions -d '{}' | tee made | jq -e "$says_how_to_attach"
+    berth session list --agent $agent --json | jq -e ".[0] | $says_how_to_attach and .membership and .liveness and .has_screen"
+    jq -r .session_id made >id; id=$(cat id)
+
+    berth tui wait $id --input
+    berth tui snapshot $id --json |
+      jq -e '.rows and .cols and .text and .cursor and .scrollback_tail and .prompt_detected and .prompt_text'
+    berth tui observe $id --frames 3 --json |
+      jq -se 'length == 3 and (.[0] | .type == "session_start" and .role == "observer" and .can_write == false)'
+
+    not berth tui send $id --text pwd --enter
+    berth tui snapshot $id --json | jq -e '.input_seq == 0'
+    berth tui send $id --text pwd --enter --yes-controller
+    has_answered() { berth tui snapshot $id --json | jq -e '.text | contains("pwd\n/work\n")'; }; await has_answered
+    berth tui search $id pwd --limit 20 --json | jq -e '.items | length == 1')sh");
+}
+
 TEST_F(Orchestration, CreatesASessionOnceForAnIdempotencyKey) {
   define(
       R"(create() { api POST /api/v1/agents/box/sessions -H 'Idempotency-Key: k' -d '{"command":"cat","session_name":"t"}'; })");
@@ -94,6 +121,16 @@ TEST_F(Orchestration, GivesTheLeaseToOneOrchestratorAtATime) {
   EXPECT_EQ(controller.finish().status, 0);
   EXPECT_EQ(next_in_line.finish(), Result{});
   EXPECT_THAT(second.out.read_to_end(), AllOf(HasSubstr("hello you\\n9 50"), EndsWith("\"exit_code\":4}\n")));
+}
+
+TEST_F(Orchestration, TellsAControllerOfATakeover) {
+  run("new_session cat");
+  Job controller = orchestrate("controller");
+  next(controller, R"("can_write":true)");
+  Job person = start("exec berth session attach --takeover box/t");
+  EXPECT_EQ(jq(".role, .can_write", next(controller, R"("type":"error")")), "observerfalse");
+  person.in.send("typed");
+  next(controller, "typed");
 }
 
 TEST_F(Orchestration, PassesASignalWhileAWriteIsStuck) {

@@ -22,11 +22,15 @@ class Lease::Holder final : public OutputSink {
     co_return;
   }
 
-  Task<> on_demoted() override { co_return attachment.leave(); }
+  Task<> on_demoted() override {
+    demoted = true;
+    co_return attachment.leave();
+  }
 
   Attachment attachment;
   Notifier answered;
   bool granted = false;
+  bool demoted = false;
 };
 
 Task<bool> Lease::acquire() {
@@ -44,6 +48,13 @@ void Lease::release() {
 }
 
 bool Lease::held() const { return holder_ && holder_->granted && !holder_->attachment.over(); }
+
+Task<bool> Lease::wait_for_loss() {
+  const auto holder = holder_;
+  if (!holder || !holder->granted) co_return false;
+  while (!holder->attachment.over()) co_await holder->answered.wait();
+  co_return holder->demoted;
+}
 
 Attachment& Lease::attachment() const {
   if (!held()) fail(Fault::forbidden, "only the controller may do that, and this client is an observer");

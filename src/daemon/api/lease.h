@@ -21,6 +21,8 @@ class Lease {
   // Releases it once the agent has all that was written, or after a few seconds.
   Task<> finish();
   [[nodiscard]] bool held() const;
+  // Returns when it is no longer held. True if that is because another client took it.
+  Task<bool> wait_for_loss();
 
   // These fail with Fault::forbidden without the lease. A write waits only while the window for input is full.
   Task<> write(std::string_view bytes, Connection& client);

@@ -27,6 +27,7 @@ class Orchestrator {
     std::vector<Task<>> tasks;
     tasks.push_back(be_listed());
     tasks.push_back(acknowledge());
+    tasks.push_back(report_takeover());
     tasks.push_back(together(show_screens(), take_frames(), [this] {
       over_ = true;
       agent_->close();
@@ -48,6 +49,14 @@ class Orchestrator {
     }
   }
 
+  Task<> report_takeover() {
+    if (!co_await lease_.wait_for_loss()) co_return;
+    co_await send({.type = "error",
+                   .role = role_name(false),
+                   .can_write = false,
+                   .message = "another client took the lease, so this one is an observer now"});
+  }
+
   Task<> show_screens() {
     std::string problem;
     try {
@@ -66,6 +75,7 @@ class Orchestrator {
   }
 
   Task<> take_frames() {
+    const std::shared_ptr<void> release(nullptr, [this](void*) { lease_.release(); });
     while (const auto message = co_await socket_.read()) {
       OrchestratorFrame refusal{.type = "error"};
       try {
