@@ -17,6 +17,8 @@ constexpr Duration longest_linger = std::chrono::seconds(2);
 
 constexpr size_t smallest_read = 4096;
 constexpr size_t busy_read = 256;
+// How long one terminal may be drawn before others have their turn, give or take one read.
+constexpr Duration longest_turn = std::chrono::milliseconds(2);
 
 }  // namespace
 
@@ -34,12 +36,9 @@ void SessionOutput::drop() {
 }
 
 size_t SessionOutput::room() const {
-  for (const Position* archived : archivers_) {
-    if (record_.log.end - *archived > capacity_ / 4) return 0;
-  }
-  if (!paced()) return largest_chunk;
-  const size_t used = record_.log.end + FrameHeader::size - record_.controller.acknowledged;
-  return std::min(largest_chunk, window() - std::min(used, window()));
+  Position limit = paced() ? record_.controller.acknowledged + window() : from_now;
+  for (const Position* archived : archivers_) limit = std::min(limit, *archived + (capacity_ / 4));
+  return std::min<Position>(largest_chunk, limit - std::min(limit, record_.log.end + FrameHeader::size));
 }
 
 void SessionOutput::append(FrameType type, std::string_view payload) {
@@ -89,12 +88,12 @@ ssize_t SessionOutput::read_into_log(FrameType type, int source, size_t most) {
 
 Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
   bool enlarged = false;
-  size_t since_wait = 0;
+  Time turn_ends;
   for (size_t reserve = most_left_behind; reserve > FrameHeader::size;) {
     // A terminal gives 4 KiB at a time, and a trip through the loop for each would cost more than drawing it.
-    if (!last_call_ && (since_wait < busy_read || since_wait >= usual_pipe_size)) {
-      since_wait = 0;
+    if (!last_call_ && Clock::now() >= turn_ends) {
       co_await source.maybe_readable();
+      turn_ends = after(longest_turn);
     }
     while (!command_ended_ && room() < smallest_read) co_await room_freed_.wait();
     note_time();
@@ -104,7 +103,7 @@ Task<> SessionOutput::log_from(FrameType type, Descriptor& source) {
         from_reserve ? std::min(largest_chunk, reserve - FrameHeader::size) : std::max<size_t>(room(), 1);
     const ssize_t size = read_into_log(type, source.get(), most);
     if (size == 0 || (size < 0 && (errno != EAGAIN || last_call_))) co_return;
-    since_wait = size > 0 && screen_ != nullptr ? since_wait + size : 0;
+    if (screen_ == nullptr || std::cmp_less(size, busy_read)) turn_ends = {};
     if (from_reserve && size > 0) reserve -= FrameHeader::size + size;
     if (std::cmp_greater_equal(size, usual_pipe_size) && !std::exchange(enlarged, true)) enlarge_pipe(source.get());
   }

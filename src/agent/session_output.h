@@ -57,6 +57,7 @@ class SessionOutput {
  private:
   Task<> log_from(FrameType type, Descriptor& source);
   ssize_t read_into_log(FrameType type, int source, size_t most);
+  // How much may be logged before a reader that is waited for would be too far behind.
   [[nodiscard]] size_t room() const;
   void note_time();
 

@@ -64,8 +64,23 @@ Task<bool> Attachment::send_input(std::string_view bytes, Connection* client) {
   co_return !over_;
 }
 
-Task<bool> Attachment::flush_input(Time deadline) {
-  while (!input_.settled() && !over_ && co_await changed_.wait(deadline)) continue;
+Task<bool> Attachment::type_ahead(std::string_view keys) {
+  if (plan_.control) typed_ahead_.insert(typed_ahead_.end(), keys.begin(), keys.end());
+  queue_typed_ahead();
+  while (typed_ahead_.size() > most_typed_ahead && !over_) co_await changed_.wait();
+  co_return !over_;
+}
+
+void Attachment::queue_typed_ahead() {
+  while (const size_t size = std::min({typed_ahead_.size(), largest_chunk, input_.room()})) {
+    const auto end = typed_ahead_.begin() + static_cast<std::ptrdiff_t>(size);
+    queue(FrameType::input, std::string(typed_ahead_.begin(), end));
+    typed_ahead_.erase(typed_ahead_.begin(), end);
+  }
+}
+
+Task<bool> Attachment::flush_input() {
+  while (!input_.settled() && !over_) co_await changed_.wait();
   co_return plan_.control&& input_.settled();
 }
 
@@ -205,6 +220,7 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
     co_await on_attached(sink, from_json<Attached>(frame.payload));
   } else if (frame.type == FrameType::input_ack) {
     input_.acknowledge(decode_input_ack(frame.payload));
+    queue_typed_ahead();
     changed_.notify_all();
   } else if (frame.type == FrameType::gap) {
     const Position from = std::exchange(position_, decode_number(frame.payload));
@@ -219,8 +235,7 @@ Task<> Attachment::on_frame(OutputSink& sink, Frame frame) {
     position_ = decode_number(frame.payload.substr(0, 8));
     passed_ = 0;
     const TerminalSize size = decode_size(frame.payload.substr(8));
-    if (!size.valid()) fail(Fault::failed, "the agent sent a screen of an impossible size");
-    co_await sink.on_keyframe(position_, size, std::exchange(paint_, {}));
+    co_await sink.on_keyframe(position_, checked_size(size.cols, size.rows), std::exchange(paint_, {}));
   } else if (frame.type == FrameType::readers) {
     co_await sink.on_readers(from_json<std::vector<ReaderInfo>>(frame.payload));
   } else if (frame.type == FrameType::ended) {
@@ -240,6 +255,7 @@ Task<> Attachment::on_refused(OutputSink& sink, Refusal refusal) {
     if (plan_.view == View::log) plan_.view = View::live;
     controller_.clear();
     input_ = {};
+    typed_ahead_.clear();
     connection_->close();
     changed_.notify_all();
     co_return co_await sink.on_demoted();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -47,6 +48,8 @@ class NoOutput final : public OutputSink {
 // lost or repeated. Every interface that runs a command is a view on this.
 class Attachment {
  public:
+  static constexpr size_t most_typed_ahead = size_t{64} << 20;
+
   struct Plan {
     std::string key;
     std::optional<Command> start;
@@ -74,6 +77,10 @@ class Attachment {
   // Waits while the command is behind in reading. False once `run` is over, or if meanwhile the client that the bytes
   // came from hangs up.
   Task<bool> send_input(std::string_view bytes, Connection* client = nullptr);
+  // In its place, for a person's keys, which must be read on to find those that detach. It waits only while more than
+  // `most_typed_ahead` is held back.
+  Task<bool> type_ahead(std::string_view keys);
+  [[nodiscard]] size_t typed_ahead() const { return typed_ahead_.size(); }
 
   void end_input() { queue(FrameType::input_end); }
   void signal(int number) { queue(FrameType::signal, encode_number(number)); }
@@ -85,7 +92,7 @@ class Attachment {
   // From then on the command runs with nobody attached.
   void detach() { queue(FrameType::detach); }
   // False if `run` ends or the lease is lost before the command's pipe or terminal has taken all input so far.
-  Task<bool> flush_input(Time deadline = never);
+  Task<bool> flush_input();
   // The same, until the agent has it.
   Task<bool> deliver_input(Time deadline);
   // Makes `run` return, and leaves the command as it is.
@@ -101,6 +108,7 @@ class Attachment {
 
  private:
   void queue(FrameType type, std::string_view payload = {});
+  void queue_typed_ahead();
   std::string opening();
   Task<> keep_attached(OutputSink& sink);
   Task<bool> dial();
@@ -136,6 +144,7 @@ class Attachment {
   bool watching_sink_ = false;
   Position acknowledged_ = 0;
   InputLedger input_;
+  std::deque<char> typed_ahead_;
   bool stop_sent_ = false;
   bool over_ = false;
   Notifier changed_;

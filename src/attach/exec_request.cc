@@ -29,9 +29,9 @@ std::string exec_user(const Query& query) {
   return gid.empty() ? user : user + ":" + gid;
 }
 
-std::uint16_t dimension(const Query& query, std::string_view name, std::uint16_t otherwise) {
+int dimension(const Query& query, std::string_view name, int otherwise) {
   const int given = parse_number<int>(query.get(name)).value_or(0);
-  return given > 0 ? std::min<int>(given, TerminalSize::largest) : otherwise;
+  return given > 0 ? given : otherwise;
 }
 
 constexpr std::array terminal_variables{"TERM",
@@ -76,7 +76,7 @@ Command exec_command(const Query& query) {
 Command shell_command(const Query& query) {
   Command command{.cwd = "~",
                   .user = query.get("user"),
-                  .terminal = TerminalSize{dimension(query, "cols", 80), dimension(query, "rows", 24)}};
+                  .terminal = TerminalSize::nearest(dimension(query, "cols", 80), dimension(query, "rows", 24))};
   if (const std::string shell = query.get("shell"); !shell.empty()) command.argv = {shell, "-l"};
   for (const char* name : terminal_variables) {
     const std::string value(trim(query.get(lower_case(name))).substr(0, 512));

@@ -49,8 +49,7 @@ class ShellView final : public OutputSink {
       return;  // The wire format has malformed frames ignored.
     }
     if (control.type != "resize" || control.cols <= 0 || control.rows <= 0) return;
-    const auto fit = [](int size) { return static_cast<std::uint16_t>(std::min<int>(size, TerminalSize::largest)); };
-    attachment_.resize({fit(control.cols), fit(control.rows)});
+    attachment_.resize(TerminalSize::nearest(control.cols, control.rows));
   }
 
   WebSocket& socket_;

@@ -96,6 +96,10 @@ Task<int> Foreground::run() {
     raw_mode_.reset();
   });
   if (const auto status = sink_.failure_status()) co_return *status;
+  if (detached() && attachment_.typed_ahead() > 0) {
+    tell(fmt::format("the program was behind in reading, so the last {} of input was dropped",
+                     format_size(attachment_.typed_ahead())));
+  }
   if (detach_was_lost_ && !outcome) {
     fail(Fault::unavailable,
          "left without reaching the sandbox, so the shell ends after abandon_after, unless you run: "
@@ -109,9 +113,12 @@ Task<int> Foreground::run() {
 Task<> Foreground::feed() {
   if (!stdin_) co_return;
   const auto buffer = std::make_unique_for_overwrite<std::array<char, largest_chunk>>();
+  const bool person_types = detach_keys_ && ::isatty(STDIN_FILENO) != 0;
+  std::string passed;
   while (const size_t size = co_await stdin_->read_some(*buffer)) {
-    const std::string_view typed(buffer->data(), size);
-    if (!co_await attachment_.send_input(detach_keys_ ? detach_keys_->pass(typed) : typed)) co_return;
+    std::string_view typed(buffer->data(), size);
+    if (detach_keys_) typed = passed = detach_keys_->pass(typed);
+    if (!co_await (person_types ? attachment_.type_ahead(typed) : attachment_.send_input(typed))) co_return;
     if (detached()) break;
   }
   if (!detached()) co_return owns_command_ ? attachment_.end_input() : void();

@@ -3,8 +3,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "base/process.h"
 
@@ -32,7 +30,7 @@ std::optional<TerminalSize> own_terminal_size() {
   for (const int fd : {STDOUT_FILENO, STDIN_FILENO, STDERR_FILENO}) {
     winsize window{};
     if (::ioctl(fd, TIOCGWINSZ, &window) < 0 || window.ws_col == 0 || window.ws_row == 0) continue;
-    return TerminalSize{std::min(window.ws_col, TerminalSize::largest), std::min(window.ws_row, TerminalSize::largest)};
+    return TerminalSize::nearest(window.ws_col, window.ws_row);
   }
   return std::nullopt;
 }

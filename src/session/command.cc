@@ -23,10 +23,12 @@ void validate(const Environment& environment) {
 }
 
 TerminalSize checked_size(int cols, int rows) {
-  if (std::min(cols, rows) < 1 || std::max(cols, rows) > TerminalSize::largest) {
-    fail(Fault::invalid, "a terminal has 1 to {} columns and rows", TerminalSize::largest);
+  const TerminalSize size = TerminalSize::nearest(cols, rows);
+  if (size.cols != cols || size.rows != rows) {
+    fail(Fault::invalid, "a terminal has 1 to {} columns and rows, and at most {} cells", TerminalSize::largest,
+         TerminalSize::most_cells);
   }
-  return {static_cast<std::uint16_t>(cols), static_cast<std::uint16_t>(rows)};
+  return size;
 }
 
 void validate(const Command& command) {

@@ -71,6 +71,14 @@ TEST_F(Driving, GoesOnWaitingAcrossADaemonsDeath) {
   EXPECT_EQ(waiter.finish(), (Result{0, "later\n", ""}));
 }
 
+TEST_F(Driving, NamesThePauseThatOutlastsAWait) {
+  if (!has_cgroups()) GTEST_SKIP() << without_cgroups;
+  run("new_session cat");
+  Job waiter = start("berth tui send box/t --yes-controller --text begun --until-text never --timeout 3s");
+  run("tui_wait --text begun; berth pause");
+  EXPECT_THAT(waiter.finish(), fails(1, "box is paused; run: berth resume box"));
+}
+
 TEST_F(Driving, AnswersQueriesWithNobodyAttached) {
   run(R"(new_session bash -c 'stty -echo; printf "ab\e[6n\e[c"; read -rd c answer; echo "${answer//$'\''\e'\''/^}"')");
   EXPECT_EQ(out("tui_wait --exit"), "ab^[1;3R^[?62;22\n");
@@ -146,6 +154,7 @@ TEST_F(Driving, NamesWhatIsWrong) {
   EXPECT_THAT(sh("new_session cat"), fails(3, "the name t is in use"));
   EXPECT_THAT(sh("berth session new --cols 0"), fails(1, "1 to 2000 columns"));
   EXPECT_THAT(sh("berth session new --rows 65537"), fails(1, "1 to 2000 columns"));
+  EXPECT_THAT(sh("berth session new --cols 2000 --rows 61"), fails(1, "at most 120000 cells"));
   EXPECT_THAT(sh("berth session new -- nonesuch"), fails(1, "no such program"));
   EXPECT_THAT(sh("berth tui snapshot $(cat piped)"), fails(1, "no screen"));
   EXPECT_THAT(sh("berth tui snapshot box/other"), fails(1, "no session box/other"));

@@ -71,6 +71,13 @@ TEST_F(Terminal, PassesResizesAndCtrlC) {
   EXPECT_EQ(job.finish().status, 8);
 }
 
+TEST_F(Terminal, LosesRowsIfItIsTooLarge) {
+  resize(3000, 3000);
+  Job job = start_in_terminal("exec berth run -t -- stty size");
+  EXPECT_EQ(screen_.read_line(), "60 2000\r\n");
+  EXPECT_EQ(job.finish().status, 0);
+}
+
 TEST_F(Terminal, KeepsItsShellWhenTheDaemonIsKilled) {
   Job job = start_in_terminal("exec berth sh");
   screen_.read_until(":/work");
@@ -104,6 +111,20 @@ TEST_F(Terminal, IsCleanAfterADetachAndAsItWasAfterAnAttach) {
     EXPECT_EQ(job.finish().status, 0);
     EXPECT_TRUE(edits_lines());
   }
+}
+
+TEST_F(Terminal, HoldsALongPasteUntilItIsReadAndDetachesMeanwhile) {
+  run(R"(berth new -n box; seq 500000 >paste; new_session sh -c 'stty raw -echo; echo ready
+           until [ -e go ]; do sleep 0.01; done; head -c $0 | cksum; exec sleep 1000' $(wc -c <paste))");
+  const std::string paste = out("cat paste");
+  Job job = start_in_terminal("exec berth session attach --write box/t");
+  draw_until("ready");
+  screen_.send(paste);
+  run("X touch go");
+  draw_until(out("cksum <paste | tr -d '\\n'"));
+  screen_.send(paste + "\x1d" + "d");
+  screen_.read_until("of input was dropped");
+  EXPECT_EQ(job.finish().status, 0);
 }
 
 TEST_F(Terminal, IsPutBackWhenItsProgramIsKilled) {

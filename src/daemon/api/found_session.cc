@@ -1,5 +1,6 @@
 #include "daemon/api/found_session.h"
 
+#include "async/together.h"
 #include "attach/agent_client.h"
 #include "base/text.h"
 #include "session/key.h"
@@ -53,7 +54,22 @@ Task<DriveReply> FoundSession::drive(Connection& agent, DriveRequest request) co
   validate(request);
   const HttpRequest post{.method = "POST", .target = "/sessions/" + key + "/drive", .body = to_json(request)};
   const Duration takes(request.wait_lease_ms + request.timeout_ms);
-  auto reply = from_json<DriveReply>(to_valid_utf8(co_await ask_agent(agent, post, takes)));
+  std::string body;
+  bool over = false;
+  Notifier ended;
+  const auto ask = [&]() -> Task<> { body = co_await ask_agent(agent, post, takes); };
+  // A wait outlasts a pause that ends in time. After that, the sandbox's state is the reason to give.
+  const auto watch = [&]() -> Task<> {
+    for (Time due = after(takes); !over && !co_await ended.wait(due); due = after(std::chrono::milliseconds(100))) {
+      std::ignore = sandbox->running_machine();
+    }
+  };
+  co_await together(ask(), watch(), [&] {
+    over = true;
+    ended.notify_all();
+    if (body.empty()) agent.close();
+  });
+  auto reply = from_json<DriveReply>(to_valid_utf8(body));
   reply.screen.session_id = id();
   co_return reply;
 }
