@@ -1,6 +1,7 @@
 #include "cli/stdio.h"
 
 #include <fcntl.h>
+#include <linux/major.h>
 #include <sys/epoll.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -19,6 +20,13 @@ std::optional<Descriptor> watch(Loop& loop, int fd, std::uint32_t events) {
   epoll_event event{.events = events};
   if (::epoll_ctl(set.get(), EPOLL_CTL_ADD, fd, &event) < 0) return std::nullopt;
   return Descriptor(loop, std::move(set));
+}
+
+// A terminal refuses RWF_NOWAIT, but one that is opened anew can be non-blocking for us alone.
+Fd reopen_if_terminal(int fd, const struct stat& status) {
+  if (!S_ISCHR(status.st_mode) || major(status.st_rdev) != UNIX98_PTY_SLAVE_MAJOR) return {};
+  if ((::fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDONLY) return {};
+  return Fd(::open(fmt::format("/proc/self/fd/{}", fd).c_str(), O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC));
 }
 
 }  // namespace
@@ -61,12 +69,14 @@ void StdinReader::close() {
 OutputWriter::OutputWriter(Loop& loop, int fd) : loop_(loop), fd_(fd) {
   struct stat status{};
   if (::fstat(fd, &status) == 0) type_ = status.st_mode & S_IFMT;
+  terminal_ = reopen_if_terminal(fd, status);
 }
 
 Task<int> OutputWriter::write(std::string_view bytes) {
   if (type_ == S_IFREG) co_return write_all(fd_, bytes);
   const iovec piece{const_cast<char*>(bytes.data()), bytes.size()};
-  bytes.remove_prefix(std::max<ssize_t>(::pwritev2(fd_, &piece, 1, -1, RWF_NOWAIT), 0));
+  const ssize_t written = terminal_ ? ::writev(terminal_.get(), &piece, 1) : ::pwritev2(fd_, &piece, 1, -1, RWF_NOWAIT);
+  bytes.remove_prefix(std::max<ssize_t>(written, 0));
   if (bytes.empty()) co_return 0;
   co_return co_await loop_.offload([&] { return write_all(fd_, bytes); });
 }

@@ -43,6 +43,7 @@ class OutputWriter {
   Loop& loop_;
   int fd_;
   mode_t type_ = 0;
+  Fd terminal_;
   std::optional<Descriptor> watcher_;
 };
 
