@@ -91,6 +91,7 @@ class SessionStream {
       session_->lease().hear_from_holder();
       if (is_input(frame->type)) {
         session_->take_input(next_input_++, frame->type, frame->payload);
+        ack_waits_ = (ack_waits_ || told_.frames_taken + 1 == next_input_) && ack_can_wait(*frame);
         session_->changed().notify_all();
       } else if (frame->type == FrameType::output_ack) {
         session_->output().acknowledge(decode_number(frame->payload));
@@ -114,7 +115,7 @@ class SessionStream {
         unsent = true;
       }
       if (!std::exchange(unsent, false) && frames.empty()) {
-        co_await session_->changed().wait();
+        co_await wait_for_news();
         continue;
       }
       if (view_ == View::archive) session_->output().reconsider();
@@ -125,8 +126,26 @@ class SessionStream {
     }
   }
 
+  Task<> wait_for_news() {
+    co_await session_->changed().wait(readers_are_news() ? readers_due_ : never);
+    if (view_ != View::archive) co_return;
+    // Woken for each echo, the daemon would be in that echo's way.
+    const Time due = after(std::chrono::milliseconds(10));
+    while (open_ && !record().outcome && record().log.end - position_ < largest_chunk / 2) {
+      if (!co_await session_->changed().wait(due)) break;
+    }
+  }
+
+  // Nobody waits for the ack of a few keys, so it goes with their echo, and saves a wake-up on each hop.
+  [[nodiscard]] bool ack_can_wait(Frame frame) const {
+    constexpr std::uint64_t few = 64;
+    return frame.type == FrameType::input && record().command.terminal && view_ != View::none &&
+           frame.payload.size() <= few && next_input_ - told_.frames_taken <= few;
+  }
+
   bool defer_input_ack() {
     const InputAck now{next_input_, record().input.bytes.size()};
+    if (ack_waits_ && position_ == record().log.end && now.bytes_waiting == told_.bytes_waiting) return false;
     if (!controls_ || std::exchange(told_, now) == now) return false;
     connection_.defer(encode_frame(FrameType::input_ack, encode_input_ack(now)));
     return true;
@@ -134,12 +153,17 @@ class SessionStream {
 
   [[nodiscard]] bool takes_keyframes() const { return view_ == View::live || view_ == View::replay; }
 
+  [[nodiscard]] bool readers_are_news() const {
+    return view_ == View::replay && told_readers_ != session_->readers_version();
+  }
+
   bool defer_readers() {
     if (!listed_) return false;
     (*listed_)->lag = view_ == View::none ? 0 : record().log.end - position_;
-    const std::uint64_t version = session_->readers_version();
-    if (view_ != View::replay || std::exchange(told_readers_, version) == version) return false;
-
+    if (!readers_are_news() || Clock::now() < readers_due_) return false;
+    told_readers_ = session_->readers_version();
+    // Everyone is told of everyone, so a list for each arrival would cost the cube of their number.
+    readers_due_ = after(std::chrono::milliseconds(10) * session_->readers().size());
     connection_.defer(encode_frame(FrameType::readers, to_json(session_->members())));
     return true;
   }
@@ -189,7 +213,9 @@ class SessionStream {
   InputAck told_;
   std::optional<std::list<ReaderInfo>::iterator> listed_;
   std::uint64_t told_readers_ = 0;
+  Time readers_due_;
   View view_ = View::log;
+  bool ack_waits_ = false;
   bool wants_keyframe_ = false;
   bool controls_ = false;
   bool open_ = true;

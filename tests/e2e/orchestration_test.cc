@@ -174,6 +174,16 @@ TEST_F(Orchestration, ReplaysATerminalFromASequenceNumberAcrossARestart) {
   next(lost, R"("op":"keyframe")");
 }
 
+TEST_F(Orchestration, ListsACrowdOfObserversAndTellsOfATakeoverAmongThem) {
+  run("new_session cat");
+  Job client = attach();
+  ask(client, R"({"op":"pty.join_session","payload":{"role":"controller"}})", "role_assigned");
+  Job crowd = start("for n in $(seq 40); do berth session attach box/t >/dev/null & done; wait");
+  while (jq(".payload.members | length", next(client, "membership_changed")) != "41") continue;
+  run(R"(printf '\035d' | berth session attach --takeover box/t)");
+  EXPECT_EQ(jq(".payload.role", next(client, "role_assigned")), "observer");
+}
+
 TEST_F(Orchestration, SpeaksTheBinaryVariant) {
   run("new_session sh -c 'stty -echo; read -r line; echo \"<$line>\"; exit 2'; tui_wait --input");
   Job client = attach("", "pty-ws.v1.binary");

@@ -30,12 +30,10 @@ class PtySocket final : public OutputSink {
                    .supported_operations = std::vector<std::string>(client_operations.begin(), client_operations.end()),
                    .session = PtySession{session_.sandbox->record().id, session_.id(), log_end},
                    .server_info = PtyServer{.version = std::string(version())}});
-    co_await together(show_output(replay_from), take_frames(), [this] {
-      over_ = true;
-      if (reader_) reader_->leave();
-      client_.interrupt_reading();
+    co_await together(converse(replay_from), report_takeovers(), [this] {
+      lease_.release();
+      role_changed_.notify_all();
     });
-    co_await lease_.finish();
   }
 
   Task<> on_output(FrameType, std::string_view bytes) override {
@@ -71,11 +69,28 @@ class PtySocket final : public OutputSink {
     for (const ReaderInfo& reader : readers)
       members.push_back({to_valid_utf8(reader.client), role_name(reader.controls)});
     co_await send("membership_changed", {.members = std::move(members)});
-    const auto is_another_controller = [&](auto& reader) { return reader.controls && reader.client != name_; };
-    if (controls_ && std::ranges::any_of(readers, is_another_controller)) co_await assign_role(false);
   }
 
  private:
+  Task<> converse(Position replay_from) {
+    co_await together(show_output(replay_from), take_frames(), [this] {
+      over_ = true;
+      if (reader_) reader_->leave();
+      client_.interrupt_reading();
+    });
+    co_await lease_.finish();
+  }
+
+  Task<> report_takeovers() {
+    while (!over_) {
+      if (controls_ && co_await lease_.wait_for_loss()) {
+        co_await assign_role(false);
+      } else if (!over_) {
+        co_await role_changed_.wait();
+      }
+    }
+  }
+
   Task<> send(std::string op, PtyPayload payload) {
     const PtyFrame frame{std::move(op), seq_, rfc3339_millis(unix_ms()), std::move(payload)};
     co_await socket_.write({.text = true, .data = to_json(frame)});
@@ -87,6 +102,7 @@ class PtySocket final : public OutputSink {
 
   Task<> assign_role(bool controls) {
     controls_ = controls;
+    role_changed_.notify_all();
     return send("role_assigned", {.client_id = name_, .role = role_name(controls)});
   }
 
@@ -168,6 +184,7 @@ class PtySocket final : public OutputSink {
   bool binary_;
   std::string name_ = random_hex(8);
   Lease lease_;
+  Notifier role_changed_;
   std::optional<Attachment> reader_;
   std::string output_;
   Position seq_ = 0;
