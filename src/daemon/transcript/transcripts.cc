@@ -173,22 +173,28 @@ Task<> Transcripts::report_prompts(std::shared_ptr<Sandbox> sandbox, std::shared
   }
 }
 
-Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
-  const SandboxRecord& record = sandbox->record();
+Task<> Transcripts::follow_known(std::shared_ptr<Sandbox> sandbox) {
   for (const auto& transcript : unclosed_of(*sandbox)) co_await follow(sandbox, transcript->record().session.key);
-  if (record.started_at > began_at_ || listed_.contains(record.id)) co_return;
+}
+
+bool Transcripts::may_have_unknown(const SandboxRecord& sandbox) const {
+  return sandbox.started_at <= began_at_ && !listed_.contains(sandbox.id);
+}
+
+Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
+  co_await follow_known(sandbox);
   try {
     for (const SessionView& session : co_await sandbox->sessions({})) {
       if (session.has_screen || session.detached) co_await follow(sandbox, session.command_id);
     }
-    listed_.insert(record.id);
+    if (may_have_unknown(sandbox->record())) listed_.insert(sandbox->record().id);
   } catch (const std::exception& error) {
     log_unless_gone(error);
   }
 }
 
 Task<> Transcripts::save_last_screens(std::shared_ptr<Sandbox> sandbox) {
-  co_await follow_all(sandbox);
+  co_await (may_have_unknown(sandbox->record()) ? follow_all(sandbox) : follow_known(sandbox));
   try {
     for (const auto& transcript : unclosed_of(*sandbox)) {
       const FoundSession session{sandbox, transcript->record().session.key};

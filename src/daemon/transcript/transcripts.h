@@ -49,6 +49,8 @@ class Transcripts {
 
  private:
   [[nodiscard]] std::vector<std::shared_ptr<Transcript>> unclosed_of(const Sandbox& sandbox) const;
+  [[nodiscard]] bool may_have_unknown(const SandboxRecord& sandbox) const;
+  Task<> follow_known(std::shared_ptr<Sandbox> sandbox);
   Task<> attach_reader(std::shared_ptr<Sandbox> sandbox, std::string key);
   Task<> follow_later(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript);
   Task<> read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
