@@ -22,6 +22,11 @@ berth_library(session
   SOURCES command.cc frame.cc input_ledger.cc key.cc output_log.cc pattern.cc wait.cc
   USES berth_terminal ${RE2_LIBRARY})
 
+berth_library(files
+  SOURCES baseline.cc crew.cc digest.cc draft.cc entry.cc extractor.cc folder.cc git.cc ignore.cc ignore_files.cc
+          operations.cc packing.cc path.cc placing.cc plan.cc scan.cc sender.cc sink.cc tar.cc walk.cc watcher.cc
+  USES berth_async ${ARCHIVE_LIBRARY} ${XXHASH_LIBRARY})
+
 berth_library(net
   SOURCES base64.cc bearer.cc connection.cc exchange.cc http_client.cc http_message.cc http_server.cc relay.cc socket.cc
           stream.cc url.cc websocket.cc
@@ -32,19 +37,23 @@ berth_library(link
   USES berth_net)
 
 berth_library(protocol
-  SOURCES agent_messages.cc codec.cc daemon_messages.cc orchestration_messages.cc session_messages.cc socket_messages.cc
-          terminal_messages.cc
+  SOURCES agent_messages.cc codec.cc daemon_messages.cc file_messages.cc orchestration_messages.cc session_messages.cc
+          socket_messages.cc terminal_messages.cc
   USES berth_session Boost::json)
 
 berth_library(attach
   SOURCES agent_client.cc attachment.cc exec_request.cc exec_view.cc frames.cc shell_view.cc
   USES berth_link berth_protocol)
 
+berth_library(transfer
+  SOURCES copy.cc file_call.cc file_views.cc progress.cc secret_file.cc server.cc side.cc sync.cc wire.cc
+  USES berth_attach berth_files)
+
 berth_library(agent
-  SOURCES account.cc agent.cc drive.cc input_probe.cc launch.cc line_view.cc log_storage.cc machine_report.cc
-          process_tree.cc reaper.cc session.cc session_input.cc session_output.cc session_screen.cc session_stream.cc
-          session_table.cc session_lease.cc spawn.cc
-  USES berth_attach)
+  SOURCES account.cc agent.cc drive.cc file_helper.cc input_probe.cc launch.cc line_view.cc log_storage.cc
+          machine_report.cc process_tree.cc reaper.cc session.cc session_input.cc session_lease.cc session_output.cc
+          session_screen.cc session_stream.cc session_table.cc spawn.cc
+  USES berth_transfer)
 berth_program(berth-agent agent/main.cc berth_agent -static)
 
 berth_library(image
@@ -58,21 +67,22 @@ berth_library(runtime
   USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})
 
 berth_library(daemon
-  SOURCES api/found_session.cc api/guest_routes.cc api/instance_routes.cc api/lease.cc api/orchestrator_socket.cc
-          api/pty_socket.cc api/sandbox_routes.cc api/session_routes.cc api/system_routes.cc api/terminal_routes.cc
-          api/transcript_routes.cc config.cc daemon.cc events.cc home_claim.cc limits.cc record.cc sandbox.cc
-          sandboxes.cc store.cc transcript/archive.cc transcript/search.cc transcript/transcript.cc
-          transcript/transcripts.cc
-  USES berth_attach berth_runtime ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
+  SOURCES api/file_routes.cc api/found_session.cc api/guest_routes.cc api/instance_routes.cc api/lease.cc
+          api/orchestrator_socket.cc api/pty_socket.cc api/sandbox_routes.cc api/secret_routes.cc api/session_routes.cc
+          api/system_routes.cc api/terminal_routes.cc api/transcript_routes.cc config.cc daemon.cc events.cc
+          home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc secrets.cc store.cc transcript/archive.cc
+          transcript/search.cc transcript/transcript.cc transcript/transcripts.cc
+  USES berth_runtime berth_transfer ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
 berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
 berth_library(client
   SOURCES client.cc endpoint.cc
-  USES berth_attach)
+  USES berth_transfer)
 
 berth_library(cli
-  SOURCES arguments.cc asciicast.cc command_verbs.cc daemon_verbs.cc detach_keys.cc env_file.cc flags.cc foreground.cc
-          output.cc sandbox_verbs.cc screen_formats.cc session_choice.cc session_verbs.cc stdio.cc terminal.cc
+  SOURCES arguments.cc asciicast.cc command_verbs.cc daemon_verbs.cc detach_keys.cc env_file.cc file_verbs.cc flags.cc
+          foreground.cc git_verbs.cc guest_path.cc job_folders.cc output.cc sandbox_verbs.cc screen_formats.cc
+          secret_verbs.cc session_choice.cc session_verbs.cc stdio.cc sync_verbs.cc terminal.cc transfer_output.cc
           tui_verbs.cc verb.cc
   USES berth_client CLI11::CLI11)
 berth_program(berth cli/main.cc berth_cli -static)

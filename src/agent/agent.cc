@@ -3,6 +3,7 @@
 #include <array>
 
 #include "agent/drive.h"
+#include "agent/file_helper.h"
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
 #include "agent/session_stream.h"
@@ -58,6 +59,14 @@ void Agent::add_routes() {
   server_.route("GET", "/sessions", [this](Exchange& exchange) -> Task<> {
     co_await exchange.reply_json(to_json(co_await sessions_.list()));
   });
+  for (const FileRoute& route : file_routes()) {
+    server_.route(route.method, route.path,
+                  [this, &route](Exchange& exchange) { return route.serve(loop_, exchange, dial_own_files()); });
+  }
+  server_.route("POST", "/secrets/materialize",
+                [this](Exchange& exchange) { return serve_materialize(exchange, dial_own_files()); });
+  server_.route("GET", "/files", [this](Exchange& exchange) { return upgrade_to_files(exchange); });
+
   const auto session_of = [this](const Exchange& exchange) { return sessions_.get(exchange.path()[1]); };
   server_.route("GET", "/sessions/*/info", [=](Exchange& exchange) -> Task<> {
     co_await exchange.reply_json(to_json(co_await SessionTable::describe(session_of(exchange))));
@@ -91,6 +100,25 @@ Task<> Agent::upgrade_to_session(Exchange& exchange) {
   if (!is_session_key(key)) fail(Fault::invalid, "a session's key is 20 hex digits in lower case");
   if (!exchange.asks_for_upgrade(session_protocol)) return exchange.demand_upgrade(session_protocol);
   return serve_session(sessions_, key, exchange.upgrade(session_protocol));
+}
+
+// The helper gets the socket itself, so no byte of a file passes through the agent.
+Task<> Agent::upgrade_to_files(Exchange& exchange) {
+  if (!exchange.asks_for_upgrade(file_protocol)) co_return co_await exchange.demand_upgrade(file_protocol);
+  Connection& client = exchange.connection();
+  if (!client.buffered().empty()) fail(Fault::invalid, "wait for the 101 before the first request");
+  const int socket = client.stream().socket()->get();
+  co_await loop_.offload([&] { start_file_helper(socket, exchange.query().get("user"), context_.settings); });
+  co_await exchange.upgrade(file_protocol).write();
+  client.close();
+}
+
+FileDialer Agent::dial_own_files() {
+  return [this](std::string user) -> Task<std::unique_ptr<Connection>> {
+    auto ends = make_socket_pair();
+    co_await loop_.offload([&] { start_file_helper(ends.second.get(), user, context_.settings); });
+    co_return std::make_unique<Connection>(loop_, std::move(ends.first));
+  };
 }
 
 // The views speak the session protocol here just as they do in the daemon, so each is written once.

@@ -7,6 +7,7 @@
 #include "attach/attachment.h"
 #include "link/listener.h"
 #include "net/http_server.h"
+#include "transfer/file_views.h"
 
 namespace berth {
 
@@ -26,7 +27,9 @@ class Agent {
   void add_routes();
   Task<> serve_http(Connection& connection, Listener::Guard guard);
   Task<> upgrade_to_session(Exchange& exchange);
+  Task<> upgrade_to_files(Exchange& exchange);
   SessionDialer dial_self();
+  FileDialer dial_own_files();
   Task<> shut_down();
 
   Loop& loop_;

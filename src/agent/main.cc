@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "agent/agent.h"
+#include "agent/file_helper.h"
 #include "agent/machine_report.h"
 #include "base/log.h"
 #include "base/process.h"
@@ -118,6 +119,7 @@ GuestSetup read_setup(const Options& options) {
 }  // namespace berth
 
 int main(int argc, char** argv) try {
+  if (argc == 4 && argv[1] == berth::file_helper_word) return berth::run_file_helper(argv[2], argv[3]);
   const berth::Options options = berth::parse_options(argc, argv);
   if (options.text_to_print.empty()) berth::serve(options);
   return berth::write_all(STDOUT_FILENO, options.text_to_print) == 0 ? 0 : 1;

@@ -13,6 +13,7 @@ struct Home {
   [[nodiscard]] std::string token() const { return path + "/token"; }
   [[nodiscard]] std::string config() const { return path + "/config.yaml"; }
   [[nodiscard]] std::string database() const { return path + "/state.db"; }
+  [[nodiscard]] std::string baselines(const std::string& sandbox_id) const { return path + "/sync/" + sandbox_id; }
   [[nodiscard]] std::string lock() const { return path + "/berthd.lock"; }
   [[nodiscard]] std::string log() const { return path + "/berthd.log"; }
 

@@ -4,6 +4,7 @@
 
 #include "cli/flags.h"
 #include "cli/foreground.h"
+#include "cli/job_folders.h"
 #include "cli/output.h"
 #include "cli/verb.h"
 #include "session/key.h"
@@ -37,24 +38,38 @@ Task<> discard(Client& client, std::string sandbox_id) {
 Task<int> run(Invocation& call) {
   SandboxFlags sandbox_flags(call.arguments);
   CommandFlags command_flags(call.arguments);
+  JobFolders folders(call.arguments);
   call.arguments.parse();
   const Command command = command_flags.command();
+  folders.prepare();
+  if (folders.has_results() && command.detached)
+    throw UsageError("with --detach, nobody would be there to fetch --out");
   Attachment::Plan plan = Attachment::starting(command);
   Client& client = call.client();
 
   // Both see to the removal if we are killed: the first at once, the second also from afar, or without a daemon.
   CreateRequest request = sandbox_flags.request();
   request.ends_with_caller = !command.detached && client.endpoint().home();
-  request.sole_session = plan.key;
+  if (!folders.has_results()) request.sole_session = plan.key;
   request.persistent = false;
-  const std::string id = (co_await client.create(std::move(request))).id;
-  if (command.detached) co_return co_await start_detached(client, id, std::move(plan));
+  request.secrets = command_flags.environment().secrets();
+  const Instance sandbox = co_await client.create(std::move(request));
+  const std::string& id = sandbox.id;
 
   int status = 0;
   std::exception_ptr failure;
-  Foreground foreground(call.loop, client.dialer(id), std::move(plan), [&] { return discard(client, id); });
+  std::optional<Foreground> foreground;
   try {
-    status = co_await foreground.run();
+    co_await folders.push(client, id, command.user);
+    if (command.detached) co_return co_await start_detached(client, id, std::move(plan));
+    status =
+        co_await foreground.emplace(call.loop, client.dialer(id), std::move(plan), [&] { return discard(client, id); })
+            .run();
+    if (!co_await folders.fetch(client, id, command.user)) {
+      co_await client.keep(id);
+      tell(fmt::format("the sandbox {0} stays, with its files, until: berth rm {0}", sandbox.name));
+      co_return status != 0 ? status : 125;
+    }
   } catch (...) {
     failure = std::current_exception();
   }
@@ -69,6 +84,7 @@ Task<int> execute(Invocation& call) {
   call.arguments.parse();
   Command command = flags.command();
   const std::string sandbox = co_await call.sandbox();
+  co_await flags.environment().give_secrets(call.client(), sandbox, command.env);
   if (command.detached) {
     const Instance instance = co_await call.client().get(sandbox);
     co_return co_await start_detached(call.client(), instance.id, Attachment::starting(std::move(command)));
@@ -94,6 +110,7 @@ Task<int> shell(Invocation& call) {
   } else {
     sandbox = co_await call.sandbox();
   }
+  co_await environment.give_secrets(call.client(), sandbox, command.env);
   Attachment::Plan plan = Attachment::starting(std::move(command));
   if (plan.terminal) plan.view = View::replay;
   Foreground foreground(call.loop, call.client().dialer(sandbox), plan);
@@ -107,7 +124,7 @@ Task<int> shell(Invocation& call) {
 
 std::vector<Verb> command_verbs() {
   return {
-      {"run", "Run one command in a fresh sandbox, and remove it", "tar c . | berth run -- sh -c 'tar x && make'", run,
+      {"run", "Run one command in a fresh sandbox, and remove it", "berth run --in . --out dist:dist -- make", run,
        true},
       {"x", "Run a command in a sandbox", "berth x web --timeout 5m -- make test", execute, true},
       {"sh", "Open a login shell in a sandbox, making one if there is none", "berth sh web -u root", shell, true},

@@ -35,6 +35,8 @@ std::int64_t size_from(std::string_view flag, const std::optional<std::string>& 
 EnvironmentFlags::EnvironmentFlags(Arguments& arguments) {
   arguments.option("-e,--env", "NAME[=VALUE]", settings_, "Set a variable; without a value, pass on your own");
   arguments.option("--env-file", "FILE", files_, "Set the variables that a file lists");
+  arguments.option("--secret", "SECRET[=VAR]", secrets_,
+                   "Put a stored secret in a variable, or else in /run/berth/secrets");
 }
 
 Environment EnvironmentFlags::environment() const {
@@ -47,6 +49,28 @@ Environment EnvironmentFlags::environment() const {
     convert_flag("--env", setting, [&](auto& text) { add_variable(environment, text, own_variable); });
   }
   return environment;
+}
+
+std::vector<SecretUse> EnvironmentFlags::secrets() const {
+  std::vector<SecretUse> uses;
+  for (const std::string& text : secrets_) {
+    const auto [name, variable] = cut(text, '=');
+    convert_flag("--secret", std::string(name), validate_secret_name);
+    if (text.ends_with('=') || variable.find('=') != std::string_view::npos)
+      throw UsageError("--secret takes SECRET or SECRET=VAR");
+    uses.push_back({std::string(name), std::string(variable)});
+  }
+  return uses;
+}
+
+Task<> EnvironmentFlags::give_secrets(Client& client, std::string sandbox, Environment& variables) const {
+  for (const SecretUse& use : secrets()) {
+    if (use.env.empty()) {
+      co_await client.inject_secret(sandbox, use.name);
+    } else {
+      variables[use.env] = secret_as_variable(use.name, co_await client.secret_value(use.name));
+    }
+  }
 }
 
 LabelFlags::LabelFlags(Arguments& arguments, const std::string& help) {

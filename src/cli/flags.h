@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cli/arguments.h"
-#include "protocol/daemon_messages.h"
+#include "client/client.h"
 #include "session/command.h"
 
 // Groups of flags that several verbs share. Each declares itself when made, and is read after parsing.
@@ -15,8 +15,12 @@ class EnvironmentFlags {
  public:
   explicit EnvironmentFlags(Arguments& arguments);
   [[nodiscard]] Environment environment() const;
+  [[nodiscard]] std::vector<SecretUse> secrets() const;
+  // For one command in a sandbox that runs: injects those that are files, and adds the others to its variables.
+  Task<> give_secrets(Client& client, std::string sandbox, Environment& variables) const;
 
  private:
+  std::vector<std::string> secrets_;
   std::vector<std::string> settings_;
   std::vector<std::string> files_;
 };
@@ -56,6 +60,7 @@ class CommandFlags {
   explicit CommandFlags(Arguments& arguments);
   // Also decides, from what our own stdin is, whether the command gets one.
   [[nodiscard]] Command command() const;
+  [[nodiscard]] const EnvironmentFlags& environment() const { return environment_; }
 
  private:
   EnvironmentFlags environment_;

@@ -40,6 +40,7 @@ Task<int> create(Invocation& call) {
   call.arguments.parse();
   CreateRequest request = flags.request();
   request.env = environment.environment();
+  request.secrets = environment.secrets();
   const Instance instance = co_await call.client().create(std::move(request));
   co_return show(call, instance, {{instance.name}});
 }

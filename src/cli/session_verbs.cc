@@ -88,6 +88,7 @@ Task<int> new_session(Invocation& call) {
     request.args.assign(argv.begin() + 1, argv.end());
   }
   const std::string sandbox = co_await call.sandbox();
+  co_await environment.give_secrets(call.client(), sandbox, request.env);
   const SessionView session = co_await call.client().create_session(sandbox, std::move(request));
   call.json() ? print_json(session) : print(session.session_id + "\n");
   co_return 0;

@@ -48,6 +48,10 @@ int exit_status(const std::exception& error);
 
 std::vector<Verb> command_verbs();
 std::vector<Verb> sandbox_verbs();
+std::vector<Verb> file_verbs();
+std::vector<Verb> sync_verbs();
+std::vector<Verb> git_verbs();
+std::vector<Verb> secret_verbs();
 std::vector<Verb> session_verbs();
 std::vector<Verb> tui_verbs();
 std::vector<Verb> daemon_verbs();

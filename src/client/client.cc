@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "net/base64.h"
 #include "net/url.h"
 #include "protocol/json.h"
 
@@ -19,6 +20,11 @@ constexpr Duration reply_patience = 6min;
 std::string path_of(std::string_view sandbox, std::string_view rest = {}) {
   if (sandbox.empty()) fail(Fault::invalid, "the sandbox's name is empty");
   return fmt::format("/vms/{}{}", percent_encode(sandbox), rest);
+}
+
+std::string secret_path(const std::string& name) {
+  validate_secret_name(name);
+  return "/secrets/" + name;
 }
 
 [[noreturn]] void fail_as(const HttpReply& reply) {
@@ -90,6 +96,7 @@ Task<Instance> Client::start(std::string sandbox) { return call<Instance>("POST"
 Task<ActionReply> Client::stop(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/shutdown")); }
 Task<ActionReply> Client::pause(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/pause")); }
 Task<ActionReply> Client::resume(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/resume")); }
+Task<ActionReply> Client::keep(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/keep")); }
 Task<Health> Client::health(std::string sandbox) { return call<Health>("GET", path_of(sandbox, "/agent/health")); }
 Task<Stats> Client::stats(std::string sandbox) { return call<Stats>("GET", path_of(sandbox, "/stats")); }
 Task<LogReply> Client::console(std::string sandbox) { return call<LogReply>("GET", path_of(sandbox, "/logs")); }
@@ -193,6 +200,29 @@ Task<DriveReply> Client::drive(std::string session_id, DriveRequest request) {
 
 Task<> Client::stop_session(std::string sandbox, std::string key) {
   co_await fetch({.method = "POST", .target = path_of(sandbox, fmt::format("/sessions/{}/stop", percent_encode(key)))});
+}
+
+Task<std::unique_ptr<RemoteSide>> Client::files(std::string sandbox, std::string user) {
+  raise_descriptor_limit();  // A walk keeps a folder open for each level.
+  const auto connection = co_await connect(Endpoint::Start::yes);
+  co_await exchange(*connection, {.target = path_of(sandbox, "/files?user=" + percent_encode(user)),
+                                  .upgrade = std::string(file_protocol)});
+  co_return std::make_unique<RemoteSide>(duplicate(connection->stream().socket()->get()));
+}
+
+Task<std::vector<SecretMessage>> Client::secrets() { return call<std::vector<SecretMessage>>("GET", "/secrets"); }
+Task<SecretMessage> Client::set_secret(SecretMessage secret) {
+  return call<SecretMessage>("POST", "/secrets", to_json(secret));
+}
+Task<ActionReply> Client::remove_secret(std::string name) { return call<ActionReply>("DELETE", secret_path(name)); }
+
+Task<std::string> Client::secret_value(std::string name) {
+  const auto secret = co_await call<SecretMessage>("GET", secret_path(name) + "?data=true");
+  co_return from_base64(secret.data_base64.value_or("")).value_or("");
+}
+
+Task<SecretMessage> Client::inject_secret(std::string sandbox, std::string name, std::string path) {
+  return call<SecretMessage>("POST", path_of(sandbox, secret_path(name)), to_json(SecretMessage{.path = path}));
 }
 
 Task<std::unique_ptr<Connection>> Client::dial(std::string target, std::string opening, Endpoint::Start start) {

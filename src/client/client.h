@@ -14,6 +14,7 @@
 #include "protocol/orchestration_messages.h"
 #include "protocol/session_messages.h"
 #include "protocol/terminal_messages.h"
+#include "transfer/side.h"
 
 namespace berth {
 
@@ -50,6 +51,7 @@ class Client {
   Task<ActionReply> pause(std::string sandbox);
   Task<ActionReply> resume(std::string sandbox);
   Task<ActionReply> remove(std::string sandbox, Removal removal, Keep keep = Keep::transcripts);
+  Task<ActionReply> keep(std::string sandbox);
   Task<Health> health(std::string sandbox);
   Task<Stats> stats(std::string sandbox);
   Task<LogReply> console(std::string sandbox);
@@ -77,6 +79,15 @@ class Client {
   Task<AgentList> agents();
   Task<InstanceView> instance(std::string sandbox);
   Task<> stop_session(std::string sandbox, std::string key);
+
+  // A sandbox's files, for `copy` and SyncPair, with the rights of a user that is named as in Command::user.
+  Task<std::unique_ptr<RemoteSide>> files(std::string sandbox, std::string user = {});
+
+  Task<std::vector<SecretMessage>> secrets();
+  Task<std::string> secret_value(std::string name);
+  Task<SecretMessage> set_secret(SecretMessage secret);
+  Task<ActionReply> remove_secret(std::string name);
+  Task<SecretMessage> inject_secret(std::string sandbox, std::string name, std::string path = {});
 
   Task<DaemonInfo> info();
   Task<LogReply> daemon_log();

@@ -1,6 +1,7 @@
 #include "daemon/daemon.h"
 
 #include <unistd.h>
+#include <filesystem>
 
 #include <array>
 #include <csignal>
@@ -77,9 +78,10 @@ Daemon::Daemon(Loop& loop, Home home)
       config_(load_config(home_)),
       token_(admin_token(home_)),
       store_(home_.database()),
+      secrets_(home_.path + "/secrets"),
       runtimes_(make_runtimes(loop, home_, config_)),
       transcripts_(loop, home_.path + "/transcripts", events_),
-      sandboxes_(loop, store_, config_, runtimes_,
+      sandboxes_(loop, store_, secrets_, config_, runtimes_,
                  {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::follow_all, &transcripts_),
                   std::bind_front(&Transcripts::save_last_screens, &transcripts_)}),
       tcp_(loop, listen_as_configured(config_)),
@@ -89,6 +91,7 @@ Daemon::Daemon(Loop& loop, Home home)
            .config = config_,
            .runtimes = runtimes_,
            .sandboxes = sandboxes_,
+           .secrets = secrets_,
            .events = events_,
            .transcripts = transcripts_,
            .operations = operations_,
@@ -99,7 +102,7 @@ Daemon::Daemon(Loop& loop, Home home)
            .shut_down = [this] { stop_signals_.close(); }},
       server_(report_as_json) {
   for (const auto& routes : {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), sandbox_routes(),
-                             instance_routes(), system_routes()}) {
+                             sandbox_file_routes(), secret_routes(), instance_routes(), system_routes()}) {
     for (const ApiRoute& route : routes) {
       server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
     }
@@ -123,6 +126,9 @@ Task<> Daemon::serve_tcp(Connection& connection) const {
 void Daemon::on_change(const std::shared_ptr<Sandbox>& sandbox, std::string_view what) {
   const SandboxRecord& record = sandbox->record();
   events_.publish({.type = fmt::format("sandbox.{}", what), .sandbox = record.name, .instance_id = record.id});
+  if (const std::string baselines = home_.baselines(record.id); what == "removed" && path_exists(baselines)) {
+    loop_.spawn(loop_.offload([baselines] { std::filesystem::remove_all(baselines); }));
+  }
   // It may have been paused when this daemon started.
   if (what == "resumed") loop_.spawn(transcripts_.follow_all(sandbox));
 }

@@ -33,6 +33,7 @@ class Daemon {
   Config config_;
   std::string token_;
   Store store_;
+  Secrets secrets_;
   Runtimes runtimes_;
   Events events_;
   Transcripts transcripts_;

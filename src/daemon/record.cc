@@ -8,14 +8,16 @@
 #include "daemon/limits.h"
 #include "image/host_image.h"
 #include "protocol/codec.h"
+#include "protocol/described.h"
+#include "protocol/file_messages.h"
 #include "runtime/described.h"
 #include "session/key.h"
 
 namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
-BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, runtime, limits, tags, env, created_at, started_at,
-              ttl_ms, sole_session, owner, busy_when_paused)
+BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, runtime, limits, tags, env, secrets, created_at,
+              started_at, ttl_ms, sole_session, owner, busy_when_paused)
 
 namespace {
 
@@ -43,6 +45,10 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
   if (!request.name.empty()) validate_name(request.name);
   validate_labels(request.tags);
   validate(request.env);
+  for (const SecretUse& use : request.secrets) {
+    validate_secret_name(use.name);
+    if (!use.env.empty()) validate(Environment{{use.env, ""}});
+  }
   if (!request.sole_session.empty() && (request.persistent || !is_session_key(request.sole_session))) {
     fail(Fault::invalid, "sole_session takes a session's key, and needs persistent to be false");
   }
@@ -57,6 +63,7 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
           .limits = limits_for(request, config.limits),
           .tags = request.tags,
           .env = request.env,
+          .secrets = request.secrets,
           .created_at = unix_ms(),
           .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
           .sole_session = request.sole_session};

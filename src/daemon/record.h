@@ -25,6 +25,7 @@ struct SandboxRecord {
   Limits limits;
   Labels tags;
   Environment env;
+  std::vector<SecretUse> secrets;
   std::int64_t created_at = 0;
   std::int64_t started_at = 0;
   std::int64_t ttl_ms = 0;  // Counted from each start. 0 is none.

@@ -132,15 +132,24 @@ Task<> Sandbox::start(Time deadline) {
 Task<> Sandbox::boot(Time deadline) {
   record_.started_at = unix_ms();
   co_await save();
-  const MachineSpec spec{.id = record_.id,
-                         .name = record_.name,
-                         .image = record_.image,
-                         .limits = record_.limits,
-                         .throwaway = !record_.persistent,
-                         .setup = {.env = record_.env,
-                                   .abandon_after_ms = context_.config.abandon_after.count(),
-                                   .sole_session = record_.sole_session}};
-  machine_ = co_await runtime_.start(spec, deadline);
+  MachineSpec spec{.id = record_.id,
+                   .name = record_.name,
+                   .image = record_.image,
+                   .limits = record_.limits,
+                   .throwaway = !record_.persistent,
+                   .setup = {.env = record_.env,
+                             .abandon_after_ms = context_.config.abandon_after.count(),
+                             .sole_session = record_.sole_session}};
+  // The record has only their names, so each start gets the values of its time.
+  std::vector<std::pair<Secret, std::string>> secret_files;
+  for (const SecretUse& use : record_.secrets) {
+    Secret secret = co_await context_.loop.offload([&] { return context_.secrets.get(use.name); });
+    if (!use.env.empty()) spec.setup.env[use.env] = secret_as_variable(use.name, secret.value());
+    if (use.env.empty() || !use.path.empty()) secret_files.emplace_back(std::move(secret), use.path);
+  }
+  const auto machine = co_await runtime_.start(spec, deadline);
+  for (const auto& [secret, path] : secret_files) co_await inject(machine->link(), secret, path);
+  machine_ = machine;
   context_.loop.spawn(watch_machine(shared_from_this(), machine_));
 }
 
@@ -176,6 +185,16 @@ Task<> Sandbox::set_paused(bool paused) {
   }
   co_await machine_->set_paused(paused);
   announce(paused ? "paused" : "resumed");
+}
+
+Task<> Sandbox::keep() {
+  const auto turn = co_await begin_change();
+  if (!record_.sole_session.empty())
+    fail(Fault::conflict, "sandbox {} ends with its one session, and cannot be kept", record_.name);
+  record_.persistent = true;
+  record_.owner.reset();
+  if (owner_) owner_->close();
+  co_await save();
 }
 
 Task<> Sandbox::remove(Removal removal) {
@@ -238,7 +257,7 @@ Task<> Sandbox::watch_owner(std::shared_ptr<Sandbox> self) {
   if (Fd pidfd = open_process(*self->record_.owner)) {
     co_await self->owner_.emplace(self->context_.loop, std::move(pidfd)).readable();
   }
-  co_await self->remove(Removal::regardless);
+  if (self->record_.owner) co_await self->remove(Removal::regardless);
 }
 
 }  // namespace berth

@@ -12,6 +12,7 @@
 #include "async/turns.h"
 #include "daemon/config.h"
 #include "daemon/record.h"
+#include "daemon/secrets.h"
 #include "daemon/store.h"
 #include "protocol/orchestration_messages.h"
 #include "protocol/session_messages.h"
@@ -33,6 +34,7 @@ struct SandboxHooks {
 struct SandboxContext {
   Loop& loop;
   Store& store;
+  Secrets& secrets;
   const Config& config;
   std::function<void(const SandboxRecord&)> on_removed;
   SandboxHooks hooks;
@@ -58,6 +60,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> start(Time deadline);
   Task<> stop();
   Task<> set_paused(bool paused);
+  // Makes it persistent, and frees it from the process that it was to end with.
+  Task<> keep();
   Task<> remove(Removal removal);
   // Waits for the change that is under way, and lets no other begin while the result lives.
   Task<Turns::Turn> hold_still() { return turns_.take(); }

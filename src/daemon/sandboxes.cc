@@ -9,8 +9,12 @@
 
 namespace berth {
 
-Sandboxes::Sandboxes(Loop& loop, Store& store, const Config& config, const Runtimes& runtimes, SandboxHooks hooks)
-    : context_{loop, store, config,
+Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, const Config& config, const Runtimes& runtimes,
+                     SandboxHooks hooks)
+    : context_{loop,
+               store,
+               secrets,
+               config,
                [this](const SandboxRecord& record) {
                  by_name_.erase(record.name);
                  ++counts_.removed;

@@ -22,7 +22,8 @@ class Sandboxes {
     std::uint64_t create_errors = 0;
   };
 
-  Sandboxes(Loop& loop, Store& store, const Config& config, const Runtimes& runtimes, SandboxHooks hooks);
+  Sandboxes(Loop& loop, Store& store, Secrets& secrets, const Config& config, const Runtimes& runtimes,
+            SandboxHooks hooks);
   Sandboxes(const Sandboxes&) = delete;
 
   // Once, before anything else: finds what earlier daemons left.

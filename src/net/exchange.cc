@@ -53,19 +53,33 @@ Task<> Exchange::reply(int status, std::string_view type, std::string body, Http
   delivered_ = co_await connection_.write(body, after(reply_patience));
 }
 
-Task<bool> Exchange::stream_line(std::string json, std::string_view type) {
-  const bool chunked = head().knows_chunks;
+void Exchange::begin_stream(int status, std::string_view type, std::optional<std::uint64_t> length, HttpFields fields) {
   streaming_ = true;
-  if (!answered_) defer_head(200, type, chunked ? HttpFields{{"Transfer-Encoding", "chunked"}} : HttpFields{});
-  if (chunked) connection_.defer(fmt::format("{:x}\r\n", json.size() + 1));
-  json += chunked ? "\n\r\n" : "\n";
-  co_return delivered_ = co_await connection_.write(json);
+  chunked_ = !length && head().knows_chunks;
+  unsent_length_ = length;
+  if (length) fields.emplace_back("Content-Length", std::to_string(*length));
+  if (chunked_) fields.emplace_back("Transfer-Encoding", "chunked");
+  defer_head(status, type, fields);
+}
+
+Task<bool> Exchange::stream(std::string_view piece) {
+  if (piece.size() > unsent_length_.value_or(UINT64_MAX))
+    fail(Fault::conflict, "the body is longer than was announced");
+  if (unsent_length_) *unsent_length_ -= piece.size();
+  if (chunked_) connection_.defer(fmt::format("{:x}\r\n{}\r\n", piece.size(), piece));
+  co_return delivered_ = co_await connection_.write(chunked_ ? "" : piece);
+}
+
+Task<bool> Exchange::stream_line(std::string json, std::string_view type) {
+  if (!answered_) begin_stream(200, type);
+  co_return co_await stream(json += '\n');
 }
 
 Task<> Exchange::end_stream() {
+  const bool has_body = head().method != "HEAD";
+  if (has_body && unsent_length_ > 0U) fail(Fault::conflict, "the body is shorter than was announced");
   streaming_ = false;
-  if (!head().knows_chunks) co_return;
-  delivered_ = co_await connection_.write("0\r\n\r\n", after(reply_patience));
+  delivered_ = co_await connection_.write(chunked_ && has_body ? "0\r\n\r\n" : "", after(reply_patience));
 }
 
 bool Exchange::asks_for_upgrade(std::string_view protocol) const {

@@ -35,7 +35,7 @@ class Exchange {
   Task<> invite_body();
   [[nodiscard]] bool body_done() const { return reader_.done(); }
   Task<std::string> read_body(size_t limit);
-  Task<std::string_view> read_some() { return reader_.read_some(never); }
+  Task<std::string_view> read_some(Time deadline = never) { return reader_.read_some(deadline); }
 
   // After the body, returns when the client hangs up or the read is interrupted.
   Task<> wait_for_hangup();
@@ -45,6 +45,11 @@ class Exchange {
   Task<> reply(int status, std::string_view type, std::string body, HttpFields fields = {});
   Task<> reply_json(std::string json, int status = 200) { return reply(status, json_type, std::move(json += '\n')); }
 
+  // A reply whose body follows in pieces. The head goes out with the first.
+  void begin_stream(int status, std::string_view type, std::optional<std::uint64_t> length = {},
+                    HttpFields fields = {});
+  // False once the client is gone. Both this and `end_stream` fail if the body is not of the length that was given.
+  Task<bool> stream(std::string_view piece);
   // The first line begins a 200 reply of JSON lines. False once the client is gone.
   Task<bool> stream_line(std::string json, std::string_view type = ndjson_type);
   Task<> end_stream();
@@ -74,6 +79,8 @@ class Exchange {
   bool announced_close_ = false;
   bool delivered_ = false;
   bool streaming_ = false;
+  bool chunked_ = false;
+  std::optional<std::uint64_t> unsent_length_;
 };
 
 }  // namespace berth

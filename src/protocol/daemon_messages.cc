@@ -8,8 +8,8 @@ namespace berth {
 
 BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 
-BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env, ttl,
-              sole_session, ends_with_caller)
+BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env,
+              secrets, ttl, sole_session, ends_with_caller)
 BERTH_MESSAGE(Instance, id, name, status, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime,
               created_at, suspended_at, expires_at, tags, error, pid)
 BERTH_JSON(std::vector<Instance>)

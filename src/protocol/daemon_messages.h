@@ -13,6 +13,13 @@ namespace berth {
 
 using Labels = std::map<std::string, std::string>;
 
+// A secret that a sandbox gets at each start: in a variable, at a path, or with neither at its usual path.
+struct SecretUse {
+  std::string name;
+  std::string env;
+  std::string path;
+};
+
 // A limit of 0 asks for the default.
 struct CreateRequest {
   std::string name;
@@ -25,6 +32,7 @@ struct CreateRequest {
   std::string runtime;
   Labels tags;
   Environment env;
+  std::vector<SecretUse> secrets;
   std::string ttl;
   std::string sole_session;       // The key of a session; the sandbox stops when that is over.
   bool ends_with_caller = false;  // On the Unix socket: the sandbox is removed when the calling process ends.

@@ -27,6 +27,7 @@ struct Api {
   const Config& config;
   const Runtimes& runtimes;
   Sandboxes& sandboxes;
+  Secrets& secrets;
   Events& events;
   Transcripts& transcripts;
   std::deque<std::shared_ptr<OperationView>>& operations;  // The newest, since the daemon started.
@@ -34,16 +35,18 @@ struct Api {
   std::function<void()> shut_down;
 };
 
-using ApiHandler = Task<> (*)(const Api&, Exchange&);
+using ApiHandler = std::function<Task<>(const Api&, Exchange&)>;
 
 struct ApiRoute {
   std::string_view method;
-  std::string_view pattern;
+  std::string pattern;
   ApiHandler handler;
 };
 
 std::vector<ApiRoute> sandbox_routes();
 std::vector<ApiRoute> guest_routes();
+std::vector<ApiRoute> sandbox_file_routes();
+std::vector<ApiRoute> secret_routes();
 std::vector<ApiRoute> session_routes();
 std::vector<ApiRoute> terminal_routes();
 std::vector<ApiRoute> transcript_routes();

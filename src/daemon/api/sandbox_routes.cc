@@ -101,6 +101,10 @@ Task<> resume(const Api& api, Exchange& exchange) {
   return act(api, exchange, [](Sandbox& sandbox) { return sandbox.set_paused(false); }, "resumed");
 }
 
+Task<> keep(const Api& api, Exchange& exchange) {
+  return act(api, exchange, [](Sandbox& sandbox) { return sandbox.keep(); }, "kept");
+}
+
 Task<> remove(const Api& api, Exchange& exchange) {
   const auto removal = exchange.query().is_true("if_idle") ? Sandbox::Removal::if_idle : Sandbox::Removal::regardless;
   const auto remove_and_purge = [&api, removal, purge = exchange.query().is_true("purge")](Sandbox& sandbox) -> Task<> {
@@ -121,7 +125,8 @@ Task<> console(const Api& api, Exchange& exchange) {
 std::vector<ApiRoute> sandbox_routes() {
   return {{"GET", "/vms", list},           {"POST", "/vms", create},          {"GET", "/vms/*", get},
           {"DELETE", "/vms/*", remove},    {"POST", "/vms/*/start", start},   {"POST", "/vms/*/shutdown", stop},
-          {"POST", "/vms/*/pause", pause}, {"POST", "/vms/*/resume", resume}, {"GET", "/vms/*/logs", console}};
+          {"POST", "/vms/*/pause", pause}, {"POST", "/vms/*/resume", resume}, {"POST", "/vms/*/keep", keep},
+          {"GET", "/vms/*/logs", console}};
 }
 
 }  // namespace berth

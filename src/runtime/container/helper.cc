@@ -12,6 +12,8 @@
 
 #include <tuple>
 
+#include <filesystem>
+
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
@@ -82,6 +84,8 @@ std::string overlay_options(const LaunchPlan& plan, const std::string& lower, co
   const std::string upper = plan.box + "/" + name;
   make_folder(upper, 0755);
   make_folder(upper + "-work", 0755);
+  // The kernel refuses to mount again what was once volatile, as a throwaway sandbox is that was kept after all.
+  if (!plan.throwaway) std::filesystem::remove_all(upper + "-work/work/incompat");
   return fmt::format("lowerdir={},upperdir={},workdir={}-work,userxattr{}", lower, upper, upper,
                      plan.throwaway ? ",volatile" : "");
 }

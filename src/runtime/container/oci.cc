@@ -53,6 +53,7 @@ array mounts(const std::string& agent, const Limits& limits, const Cgroup& cgrou
             mount("/dev", "tmpfs", "tmpfs", {"nosuid", "mode=755", "size=1m"}),
             mount("/dev/pts", "devpts", "devpts", {"nosuid", "noexec", "newinstance", "ptmxmode=0666", "mode=0600"}),
             mount("/dev/shm", "tmpfs", "shm", {"nosuid", "nodev", "mode=1777", shm_size}),
+            mount("/run/berth", "tmpfs", "tmpfs", {"nosuid", "noexec", "nodev", "mode=755", "size=64m"}),
             mount("/sys", "sysfs", "sysfs", {"nosuid", "noexec", "nodev", "ro"}),
             mount(agent_in_guest, "bind", agent, {"bind", "ro"})};
   // Java, Node and Go size their heaps and pools by what they find there.

@@ -1,0 +1,190 @@
+#include "transfer/sync.h"
+
+#include <future>
+
+#include "files/path.h"
+
+namespace berth {
+
+using namespace files;
+
+namespace {
+
+End other(End end) { return end == host_end ? guest_end : host_end; }
+
+void digest_into(const std::vector<Listed*>& items, Side& side, const std::string& root) {
+  if (items.empty()) return;
+  std::vector<std::string> paths;
+  paths.reserve(items.size());
+  for (const Listed* item : items) paths.push_back(item->path);
+  for (size_t index = 0; const Digest& digest : side.digest(root, paths)) items[index++]->version.digest = digest;
+}
+
+void note_skipped(const Plan::Row& row, End source, const std::array<Location, 2>& roots, SyncReport& report) {
+  if (row.kind_at(source) == Kind::ignored || row.kind_at(other(source)) == Kind::ignored) {
+    report.ignored += row.kind_at(source) != Kind::absent ? 1 : 0;
+    return;
+  }
+  if (row.kind_at(source) == Kind::absent) return;
+  for (const End end : {source, other(source)}) {
+    const Kind kind = row.kind_at(end);
+    if (kind != Kind::unreadable && kind != Kind::fifo && kind != Kind::special) continue;
+    const bool harmless = kind != Kind::unreadable && end == source;
+    const std::string_view why = kind == Kind::unreadable ? "cannot be read" : "is a FIFO, a socket or a device";
+    report.failures += harmless ? 0 : 1;
+    report.problems.push_back({std::string(row.path),
+                               fmt::format("{} {}, and is left out", join_path(roots.at(end).path, row.path), why),
+                               Fault::failed, harmless});
+    return;
+  }
+}
+
+SyncReport report_on(const Plan& plan, End source, const std::array<Location, 2>& roots) {
+  SyncReport report;
+  for (const Plan::Row& row : plan.rows()) {
+    const Kind kind = row.kind_at(row.kind_at(source) != Kind::absent ? source : other(source));
+    const auto add_to = [&](std::vector<std::string>& paths) {
+      paths.emplace_back(row.path).append(kind == Kind::folder ? "/" : "");
+    };
+    switch (row.action) {
+      case Action::none: break;
+      case Action::copy:
+        add_to(report.copied);
+        report.bytes += row.sides.at(source)->version.size;
+        break;
+      case Action::remove: add_to(report.removed); break;
+      case Action::keep: add_to(report.kept); break;
+      case Action::linger: add_to(report.lingering); break;
+      case Action::conflict: add_to(report.conflicts); break;
+      case Action::skip: note_skipped(row, source, roots, report);
+    }
+  }
+  return report;
+}
+
+}  // namespace
+
+SyncPair::SyncPair(LocalSide& host, const std::string& host_path, RemoteSide& guest, const std::string& guest_path)
+    : host_(host), guest_(guest), roots_{host.locate(host_path), guest.locate(guest_path)} {
+  for (const Location& root : roots_) {
+    if (root.kind != Kind::folder && root.kind != Kind::absent) {
+      fail(Fault::invalid, "{} is not a folder; for one file, use berth cp", root.path);
+    }
+  }
+}
+
+Side& SyncPair::side(End end) { return end == host_end ? static_cast<Side&>(host_) : guest_; }
+
+// The guest needs the host's rules, which are known only after the host's scan. They seldom change, so it begins with
+// those of the last run.
+IgnoreSources SyncPair::list_both(const SyncOptions& options, const Baseline& baseline) {
+  const auto scan_guest = [this](const IgnoreSources& sources) {
+    return roots_[guest_end].kind == Kind::absent ? Listing() : guest_.scan(roots_[guest_end].path, sources);
+  };
+  std::future<Listing> early;
+  if (!baseline.paths.empty()) early = std::async(scan_guest, std::cref(baseline.rules));
+
+  const std::string& root = roots_[host_end].path;
+  IgnoreRules rules;
+  add_rules_from_outside(root, options.ignore, rules);
+  listings_[host_end] = roots_[host_end].kind == Kind::absent
+                            ? Listing()
+                            : host_.scan(root, rules, [&](int folder, const std::string& path) {
+                                add_rules_of(folder, root, path, options.ignore, rules);
+                              });
+  const bool had_rules = early.valid() && rules.sources() == baseline.rules;
+  if (early.valid()) listings_[guest_end] = early.get();
+  if (!had_rules) listings_[guest_end] = scan_guest(rules.sources());
+  // On a push, a guest that lists what the host ignores changes nothing here.
+  require_well_formed(listings_[guest_end], options.plan.source == guest_end ? rules.sources() : IgnoreSources{});
+  return rules.sources();
+}
+
+void SyncPair::find_digests(const Plan& plan) {
+  const std::vector<Listed*> theirs = plan.unknown_at(guest_end);
+  auto guest = std::async(theirs.empty() ? std::launch::deferred : std::launch::async | std::launch::deferred,
+                          [&] { digest_into(theirs, guest_, roots_[guest_end].path); });
+  digest_into(plan.unknown_at(host_end), host_, roots_[host_end].path);
+  guest.get();
+}
+
+std::optional<Plan::Results> SyncPair::apply(const Plan& plan, const SyncOptions& options, SyncReport& report) {
+  const End source = options.plan.source;
+  Steps steps = plan.steps();
+  std::vector<std::string> paths;
+  paths.reserve(steps.copies.size());
+  for (const Step& step : steps.copies) paths.push_back(step.path);
+
+  Location& target = roots_.at(other(source));
+  if (std::exchange(target.kind, Kind::folder) == Kind::absent) side(other(source)).make_root(target.path);
+  Plan::Results results;
+  const auto sink = side(other(source)).receive_steps(target.path, std::move(steps));
+  Receipt receipt = watch_transfer(roots_.at(source).path, *sink, options.on_progress, [&](TreeSink& counted) {
+    counted.expect(report.bytes);
+    results.sent = side(source).send_paths(roots_.at(source).path, paths, counted);
+  });
+
+  report.failures += receipt.failures;
+  for (const Problem& problem : receipt.problems) results.failed.insert(problem.path);
+  for (std::vector<std::string>* done : {&report.copied, &report.removed}) {
+    std::erase_if(*done, [&](std::string_view path) {
+      return results.failed.contains(path.substr(0, path.find_last_not_of('/') + 1));
+    });
+  }
+  const bool knows_all_failures = receipt.failures <= receipt.problems.size();
+  std::ranges::move(receipt.problems, std::back_inserter(report.problems));
+  return knows_all_failures ? std::optional(std::move(results)) : std::nullopt;
+}
+
+SyncReport SyncPair::run(const SyncOptions& options, const std::string& baselines) {
+  BaselineFile file(baselines, roots_[host_end].path, roots_[guest_end].path);
+  // The run that this one has waited for may have made them.
+  for (const End end : {host_end, guest_end}) {
+    if (roots_.at(end).kind == Kind::absent) roots_.at(end) = side(end).locate(roots_.at(end).path);
+  }
+  return run(options, file.load(), [&](const Baseline& baseline) { file.save(baseline); });
+}
+
+SyncReport SyncPair::run(const SyncOptions& options, Baseline baseline, const Save& save) {
+  const End source = options.plan.source;
+  if (roots_.at(source).kind == Kind::absent) fail(Fault::not_found, "there is no folder {}", roots_.at(source).path);
+  // Whoever removes the whole destination wants to start again.
+  const bool starts_again = roots_.at(other(source)).kind == Kind::absent;
+  if (starts_again) baseline = {};
+
+  const IgnoreSources rules = list_both(options, baseline);
+  Plan plan(listings_[host_end], listings_[guest_end], baseline, options.plan);
+  find_digests(plan);
+  plan.decide();
+  SyncReport report = report_on(plan, source, roots_);
+  if (options.dry_run) return report;
+
+  report.applied = report.conflicts.empty() || options.despite_conflicts;
+  const bool has_steps = starts_again || !report.copied.empty() || !report.removed.empty();
+  // Also with a conflict, since what the two sides agree on now is so whatever comes of that.
+  if (save) save({rules, plan.baseline(nullptr)});
+  if (!report.applied || !has_steps) return report;
+  const auto results = apply(plan, options, report);
+  if (save && results) save({rules, plan.baseline(&*results)});
+  return report;
+}
+
+Baseline baseline_of(const std::string& host_path) {
+  LocalSide disk;
+  if (disk.locate(host_path).kind == Kind::absent) return {};
+  IgnoreRules none;
+  Listing listing = disk.scan(host_path, none);
+  std::vector<Listed*> regular;
+  for (Listed& item : listing) {
+    if (item.version.kind == Kind::file) regular.push_back(&item);
+  }
+  digest_into(regular, disk, host_path);
+  Baseline baseline;
+  for (Listed& item : listing) {
+    baseline.paths.push_back(
+        {std::move(item.path), item.version, {item.version.mode, item.version.mode}, {item.settled ? item.stamp : 0}});
+  }
+  return baseline;
+}
+
+}  // namespace berth
