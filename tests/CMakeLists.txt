@@ -16,10 +16,16 @@ berth_tests(unit
   USES berth_agent berth_cli berth_daemon)
 add_test(NAME unit COMMAND berth-unit-tests)
 
+berth_tests(files
+  SOURCES hostile_guest_test.cc ignore_test.cc sync_test.cc
+  USES berth_transfer)
+add_test(NAME files COMMAND berth-files-tests)
+
 berth_tests(e2e
-  SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc cutting_proxy.cc daemon_test.cc
-          driving_test.cc exec_test.cc isolation_test.cc job.cc library_test.cc lifecycle_test.cc limits_test.cc
-          orchestration_test.cc resume_test.cc session_protocol_test.cc terminal_test.cc transcript_test.cc world.cc
+  SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc copy_test.cc cutting_proxy.cc
+          daemon_test.cc driving_test.cc exec_test.cc file_api_test.cc git_test.cc isolation_test.cc job.cc
+          library_test.cc lifecycle_test.cc limits_test.cc orchestration_test.cc resume_test.cc secret_test.cc
+          session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc world.cc
   USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 

@@ -22,6 +22,40 @@ std::string_view without_trailing_spaces(std::string_view line) {
   return line.substr(0, end);
 }
 
+// The place of the ] that closes the [ at `open`, or npos.
+size_t end_of_brackets(std::string_view pattern, size_t open) {
+  const size_t first = open + (pattern.find_first_of("!^", open) == open + 1 ? 2 : 1);
+  for (size_t at = first; at < pattern.size(); ++at) {
+    if (pattern[at] == ']' && at > first) return at;
+    const size_t close = pattern.substr(at).starts_with("[:") ? pattern.find(']', at) : std::string_view::npos;
+    if (close != std::string_view::npos && close > at + 2 && pattern[close - 1] == ':') {
+      at = close;
+    } else if (pattern[at] == '\\') {
+      ++at;
+    }
+  }
+  return std::string_view::npos;
+}
+
+// One for each name of a path. None if it can match nothing, as with an empty name or a bracket that is not closed.
+std::vector<std::string_view> parts_of(std::string_view pattern) {
+  std::vector<std::string_view> parts;
+  size_t start = pattern.starts_with('/') ? 1 : 0;
+  for (size_t at = start; at <= pattern.size(); ++at) {
+    const std::string_view rest = pattern.substr(at);
+    if (rest.empty() || rest.starts_with('/') || rest.starts_with("\\/")) {
+      if (at == start) return {};
+      parts.push_back(pattern.substr(start, at - start));
+      if (rest.starts_with('\\')) ++at;
+      start = at + 1;
+    } else if (rest.starts_with('[') || rest.starts_with('\\')) {
+      at = rest.starts_with('[') ? end_of_brackets(pattern, at) : at + 1;
+      if (at >= pattern.size()) return {};
+    }
+  }
+  return parts;
+}
+
 }  // namespace
 
 IgnoreRules::Glob::Glob(std::string_view pattern)
@@ -36,10 +70,6 @@ bool IgnoreRules::Glob::matches(std::string_view name) const {
   if (prefix == text.size()) return name == pattern;
   if (!name.starts_with(pattern.substr(0, prefix)) || !name.ends_with(pattern.substr(text.size() - suffix)))
     return false;
-  // To git, a bracket that is never closed matches nothing.
-  if (const size_t open = text.rfind('['); open != std::string::npos && text.find(']', open) == std::string::npos) {
-    if (open == 0 || text[open - 1] != '\\') return false;
-  }
   return ::fnmatch(text.c_str(), std::string(name).c_str(), 0) == 0;
 }
 
@@ -77,8 +107,7 @@ std::vector<IgnoreRules::Pattern> IgnoreRules::parse(std::string_view text) {
     pattern.folders_only = line.ends_with('/');
     if (pattern.folders_only) line.remove_suffix(1);
     pattern.anchored = line.find('/') != std::string_view::npos;
-    if (line.ends_with('/') || line.find("//") != std::string_view::npos) continue;  // No path has an empty name.
-    for (const std::string_view part : split(line, '/')) pattern.parts.emplace_back(part);
+    for (const std::string_view part : parts_of(line)) pattern.parts.emplace_back(part);
     if (!pattern.parts.empty()) patterns.push_back(std::move(pattern));
   }
   std::ranges::reverse(patterns);

@@ -1,0 +1,70 @@
+// berth git.
+
+#include "world.h"
+
+namespace berth::test {
+namespace {
+
+class Git : public WorldWithBox {
+ protected:
+  void SetUp() override {
+    WorldWithBox::SetUp();
+    run(R"(git config --global user.name 'A Tester'; git config --global user.email tester@example.org
+           git init -q -b main 'my %repo'; cd my*; echo 1 | tee a b; echo .env >.gitignore; git add .; git commit -qm first; git tag v1
+           git checkout -qb topic; echo 2 >a; git commit -qam second)");
+    define(R"(cd my*; push() { berth git push . 'box:/src/a %b' "$@"; }; pull() { berth git pull 'box:/src/a %b' .; }
+              G() { berth x box -w '/src/a %b' -- bash -ec "$1"; })");
+  }
+};
+
+TEST_F(Git, PushesHistoryBranchEditsAndIdentityButNoCredentials) {
+  run(R"(git remote add origin https://me:hunter2@example.org/r; git config credential.helper hunter2; echo hunter2 >.env
+         printf '#!/bin/sh\nexit 1' >.git/hooks/pre-push; chmod +x .git/hooks/pre-push; echo edit >a; rm b; echo 3 >new; push)");
+  EXPECT_EQ(out("G 'git status -sb; git log --format=%s%d; git config user.name; git config user.email; cat a'"),
+            "## topic\n M a\n D b\n?? new\nsecond (HEAD -> topic, host/topic)\nfirst (tag: v1, host/main)\nA "
+            "Tester\ntester@example.org\nedit\n");
+  EXPECT_EQ(sh("G 'grep -r hunter2 .'").status, 1);
+}
+
+TEST_F(Git, PullsCommitsAndChangesNothingElse) {
+  run("push; G 'echo 3 >a; git commit -qam third; git tag planted; git branch other; git checkout -q --detach; git "
+      "commit -q --allow-empty -m loose'");
+  const std::string state =
+      "find . -type f ! -path './.git/objects/*' ! -path '*/refs/remotes/berth/box/*' | sort | xargs md5sum";
+  const std::string before = out(state);
+  EXPECT_THAT(out("pull"),
+              MatchesRegex("berth/box/DETACHED .* loose\nberth/box/other .* third\nberth/box/topic .* third\n"));
+  EXPECT_EQ(out(state), before);
+  EXPECT_THAT(sh("pull"), fails(0, "no new commits"));
+}
+
+TEST_F(Git, PushesAgainOnlyOnceTheSandboxsCommitsAreHome) {
+  run("push; G 'echo 3 >a; git commit -qam third; echo uncommitted >b'");
+  EXPECT_THAT(sh("push"), fails(3, "berth git pull first"));
+  run("pull; git merge -q berth/box/topic; git commit -q --amend -m reworded; echo 4 >c; git add c; git commit -qm "
+      "fourth; push");
+  EXPECT_EQ(out("G 'git log -2 --format=%s; git status -s'"), "fourth\nreworded\n M b\n");
+  EXPECT_THAT(sh("echo mine >b; push"), fails(3, "changed on both sides"));
+  EXPECT_EQ(out("push --force >&2; G 'cat b'"), "mine\n");
+}
+
+TEST_F(Git, RefusesACommitThatGitsChecksTurnDown) {
+  run(R"sh(push; G 'tree=$(printf "040000 tree %s\t.git\n" $(git rev-parse HEAD^{tree}) | git mktree)
+                    git update-ref refs/heads/evil $(git commit-tree -m evil $tree)')sh");
+  EXPECT_THAT(sh("pull"), fails(1, "hasDotgit"));
+  EXPECT_EQ(out("git for-each-ref refs/remotes"), "");
+}
+
+TEST_F(Git, PushesAShallowCloneAWorktreeAndARepositoryWithoutCommits) {
+  run(R"(git clone -q --depth 1 "file://$(printf %s "$PWD" | sed 's/%/%25/')" ../shallow; git worktree add -q --detach ../tree main
+         git init -q -b start ../fresh; touch ../fresh/f; for name in shallow tree fresh; do berth git push ../$name box:$name; done)");
+  EXPECT_EQ(out("X git -C shallow log --format=%s; X git -C tree status -sb; X git -C fresh status -sb"),
+            "second\n## HEAD (no branch)\n## No commits yet on start\n?? f\n");
+  EXPECT_THAT(out("X git -C shallow commit -q --allow-empty -m more; berth git pull box:shallow ../shallow"),
+              HasSubstr("more"));
+  EXPECT_THAT(sh("mkdir sub; berth git push sub box:sub"), fails(1, "not the top folder"));
+  EXPECT_THAT(sh("berth git pull box:/tmp ."), fails(1, "not the top folder"));
+}
+
+}  // namespace
+}  // namespace berth::test
