@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "client/client.h"
+#include "files.h"
 #include "measure.h"
 #include "report.h"
 #include "terminals.h"
@@ -25,7 +26,6 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t bulk_bytes = 512 * mib;
 
-Words docker_exec() { return {"docker", "exec", "bench"}; }
 
 void latency(const Report& report, const Home& home) {
   const Trial run = running({{"berth", "run", "--", "true"}});
@@ -105,6 +105,7 @@ int main(int argc, char** argv) try {
   bench::latency(report, home);
   bench::throughput(report);
   bench::terminals(report, home, argv[1]);
+  bench::file_rows(report, home, argv[1]);
   bench::memory(report, home, parse_number<pid_t>(argv[2]).value_or(0));
   return 0;
 } catch (const std::exception& error) {

@@ -28,6 +28,7 @@ std::vector<double> time_in_turns(const std::vector<Trial>& trials, Schedule sch
   std::vector<std::vector<double>> samples(trials.size());
   for (int round = 0; round < schedule.rounds; ++round) {
     for (size_t index = 0; index < trials.size(); ++index) {
+      if (schedule.prepare) schedule.prepare();
       std::this_thread::sleep_for(schedule.pause);
       for (int run = 0; run < schedule.burst; ++run) {
         const Time start = Clock::now();

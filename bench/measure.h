@@ -16,11 +16,13 @@ Words operator+(Words first, const Words& second);
 
 // What runs a command in the sandbox that scripts/bench has made.
 inline Words berth_x() { return {"berth", "x", "bench", "--"}; }
+inline Words docker_exec() { return {"docker", "exec", "bench"}; }
 
 struct Schedule {
   int rounds = 1;
   int burst = 1;     // How many times in a row each trial runs in a round.
   Duration pause{};  // Before each burst.
+  Trial prepare;     // Likewise, and not timed.
 };
 
 // The median seconds of each trial. They take turns, so that a change in the machine's load meets all alike.

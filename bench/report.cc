@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <thread>
 #include <tuple>
 
 namespace berth::bench {
@@ -49,6 +50,19 @@ void Report::compare_hot_and_cold(const std::string& work, const Trial& ours, co
                                   Schedule hot) const {
   compare(work, ours, theirs, goal, hot);
   compare(work + ", after a pause", ours, theirs, goal, {.rounds = 21, .pause = 300ms});
+}
+
+void Report::tail(std::string_view work, const Trial& ours, int runs, Duration pause, Duration most) {
+  std::vector<std::chrono::duration<double>> times;
+  for (; runs > 0; --runs) {
+    std::this_thread::sleep_for(pause);
+    const Time start = Clock::now();
+    ours();
+    times.emplace_back(Clock::now() - start);
+  }
+  std::ranges::sort(times);
+  const auto slow = times.at(times.size() * 99 / 100);
+  row(work, time_of(slow.count()), "", "", "", fmt::format("{} ms: {}", most.count(), slow <= most ? "met" : "missed"));
 }
 
 void Report::memory(std::string_view work, std::uint64_t ours, std::string_view peer, std::uint64_t theirs,

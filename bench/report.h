@@ -29,6 +29,9 @@ class Report {
   void compare_hot_and_cold(const std::string& work, const Trial& ours, const Trial& theirs, const Goal& goal,
                             Schedule hot) const;
 
+  // The 99th percentile of that many runs, beside a limit.
+  static void tail(std::string_view work, const Trial& ours, int runs, Duration pause, Duration most);
+
   static void memory(std::string_view work, std::uint64_t ours, std::string_view peer, std::uint64_t theirs,
                      double most);
 

@@ -13,6 +13,7 @@
 #include "base/process.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "files.h"
 #include "screen/inputs.h"
 
 namespace berth::bench {
@@ -201,6 +202,20 @@ void terminal_echo(const Report& report, const std::string& scratch) {
   session.remove();
 }
 
+void terminal_echo_under_load(const Report& report, const std::string& scratch) {
+  const std::string work = "Keystroke to echo in a terminal during a large cp, p99";
+  if (!report.wants(work)) return;
+  const BerthSession session(screen_size, echoing_script);
+  {
+    Typist typist({"berth", "session", "attach", "--write", session.id()});
+    const std::jthread copier([file = large_file(scratch)](const std::stop_token& stop) {
+      while (!stop.stop_requested()) output_of({"berth", "cp", file, "bench:/work/copy"});
+    });
+    Report::tail(work, [&] { typist.type_and_see(); }, 1000, 5ms, 5ms);
+  }
+  session.remove();
+}
+
 Trial finding(Words search, std::string line) {
   return [search = std::move(search), line = std::move(line)] {
     const std::string found = output_of(search);
@@ -236,6 +251,7 @@ void terminals(const Report& report, const Home& home, const std::string& scratc
   terminal_output(report, scratch);
   terminal_snapshot(report, home, scratch);
   terminal_echo(report, scratch);
+  terminal_echo_under_load(report, scratch);
   terminal_search(report, scratch);
 }
 

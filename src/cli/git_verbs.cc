@@ -19,7 +19,7 @@ using Words = std::vector<std::string>;
 [[noreturn]] void fail_as_git(std::string_view where, std::string_view printed) {
   std::vector<std::string> lines;
   for (const std::string_view line : split(printed, '\n')) {
-    if (!line.starts_with("hint:")) lines.emplace_back(trim(line));
+    if (!line.starts_with("hint:") && line.find("ext::") == std::string_view::npos) lines.emplace_back(trim(line));
   }
   fail(Fault::failed, "git failed {}: {}", where, join(std::span(lines).last(std::min<size_t>(lines.size(), 4)), "; "));
 }
@@ -44,6 +44,11 @@ class GitPair {
     if (!has_repository()) {
       files_->make_root(folder_);
       co_await in_guest({"init", "--quiet", "--object-format=" + on_host({"rev-parse", "--show-object-format"})});
+      // Git 2.39 fails to take in the same shallow commit for two refs, unless it knows where history ends.
+      const std::filesystem::path shallow =
+          std::filesystem::path(top_) / on_host({"rev-parse", "--git-path", "shallow"});
+      if (path_exists(shallow))
+        files_->call({FileOp::write, folder_ + "/.git/shallow"}, read_file(shallow, 64 * small_file_limit));
     } else if (!force) {
       co_await require_pulled(branch);
     }

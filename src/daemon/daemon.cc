@@ -118,6 +118,7 @@ Task<> Daemon::serve_local(Connection& connection) const {
 
 Task<> Daemon::serve_tcp(Connection& connection) const {
   return server_.serve(connection, [this](Exchange& exchange) {
+    if (exchange.asks_for_upgrade("websocket") && offers_token_as_subprotocol(exchange.head(), token_)) return;
     refuse_web_pages(exchange.head());
     if (!is_probe(exchange)) require_bearer(exchange.head(), token_);
   });

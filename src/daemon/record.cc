@@ -17,7 +17,7 @@ namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
 BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, runtime, limits, tags, env, secrets, created_at,
-              started_at, ttl_ms, sole_session, owner, busy_when_paused)
+              started_at, stopped_at, ttl_ms, sole_session, owner, busy_when_paused)
 
 namespace {
 
@@ -83,6 +83,9 @@ Instance describe(const SandboxRecord& record, SandboxStatus status) {
                     .image = record.image,
                     .runtime = record.runtime,
                     .created_at = rfc3339_millis(record.created_at)};
+  if (status == SandboxStatus::stopped && record.stopped_at >= record.started_at) {
+    instance.stopped_at = rfc3339_millis(record.stopped_at);
+  }
   if (!record.tags.empty()) instance.tags = record.tags;
   if (record.ttl_ms > 0 && (status == SandboxStatus::running || status == SandboxStatus::paused)) {
     instance.expires_at = rfc3339_millis(record.started_at + record.ttl_ms);

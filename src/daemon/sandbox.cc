@@ -94,6 +94,15 @@ Task<> Sandbox::save() {
   return context_.loop.offload([this] { context_.store.save(record_); });
 }
 
+// A full disk must not keep anyone from stopping a sandbox, or from making room.
+Task<> Sandbox::save_if_possible() {
+  try {
+    co_await save();
+  } catch (const Error& error) {
+    log::error("cannot store a sandbox's record", {{"name", record_.name}, {"error", error.what()}});
+  }
+}
+
 Task<> Sandbox::create(Time deadline) {
   const auto turn = co_await turns_.take();
   log::info("creating sandbox", {{"name", record_.name}, {"id", record_.id}});
@@ -171,8 +180,11 @@ Task<> Sandbox::end_machine() {
 Task<> Sandbox::clear_up() {
   if (!record_.persistent) co_return co_await destroy();
   const bool ran = std::exchange(machine_, nullptr) != nullptr;
+  const bool is_news = record_.stopped_at < record_.started_at;
+  if (is_news) record_.stopped_at = std::max(unix_ms(), record_.started_at);
   co_await runtime_.tidy(record_.id);
   if (ran) announce("stopped");
+  if (is_news) co_await save_if_possible();
 }
 
 Task<> Sandbox::set_paused(bool paused) {
@@ -213,14 +225,7 @@ Task<> Sandbox::destroy() {
   try {
     // Any other is removed by the next daemon as soon as its machine has ended, and needs no mark.
     if (std::exchange(record_.phase, Phase::removing) == Phase::made && record_.persistent) {
-      co_await context_.loop.offload([this] {
-        // A full disk must not keep anyone from making room.
-        try {
-          context_.store.save(record_);
-        } catch (const Error& error) {
-          log::error("cannot mark a sandbox for removal", {{"name", record_.name}, {"error", error.what()}});
-        }
-      });
+      co_await save_if_possible();
     }
     if (machine_) {
       machine_->kill();

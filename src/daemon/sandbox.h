@@ -81,6 +81,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<Turns::Turn> begin_change();
   void announce(std::string_view what);
   Task<> save();
+  Task<> save_if_possible();
   Task<> boot(Time deadline);
   Task<> end_machine();
   Task<> clear_up();

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "net/base64.h"
 
 namespace berth {
 
@@ -25,6 +26,16 @@ bool tokens_match(std::string_view given, std::string_view expected) {
 void require_bearer(const HttpHead& request, std::string_view token) {
   const auto [scheme, given] = cut(request.field("authorization"), ' ');
   if (lower_case(scheme) != "bearer" || !tokens_match(trim(given), token)) fail(Fault::unauthorized, "unauthorized");
+}
+
+bool offers_token_as_subprotocol(const HttpHead& request, std::string_view token) {
+  const std::string_view offers = request.field("sec-websocket-protocol");
+  if (offers.empty()) return false;
+  std::string expected = "bearer." + to_base64(token);
+  std::ranges::replace(expected, '+', '-');
+  std::ranges::replace(expected, '/', '_');
+  std::erase(expected, '=');
+  return std::ranges::any_of(split(offers, ','), [&](auto offer) { return tokens_match(trim(offer), expected); });
 }
 
 void refuse_web_pages(const HttpHead& request) {

@@ -11,7 +11,7 @@ BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env,
               secrets, ttl, sole_session, ends_with_caller)
 BERTH_MESSAGE(Instance, id, name, status, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime,
-              created_at, suspended_at, expires_at, tags, error, pid)
+              created_at, suspended_at, expires_at, stopped_at, tags, error, pid)
 BERTH_JSON(std::vector<Instance>)
 BERTH_MESSAGE(CreateEvent, phase, message, name, error, instance)
 BERTH_MESSAGE(ActionReply, message, name)

@@ -59,6 +59,7 @@ struct Instance {
   std::string created_at;
   std::string suspended_at = "0001-01-01T00:00:00Z";
   std::optional<std::string> expires_at;
+  std::optional<std::string> stopped_at;
   std::optional<Labels> tags;
   std::optional<std::string> error;
   std::optional<int> pid;

@@ -21,7 +21,7 @@ BERTH_MESSAGE(Signaled, session_id, signal, status)
 BERTH_MESSAGE(AgentView, id, instance_id, hostname, status, connected_at, last_heartbeat)
 BERTH_MESSAGE(AgentList, agents)
 BERTH_MESSAGE(InstanceView, id, name, runtime, state, created_at, image, transport, agent_registered, agent_ready,
-              operation_status)
+              operation_status, container_finished_at)
 BERTH_MESSAGE(InstanceList, items)
 BERTH_MESSAGE(OperationView, id, kind, instance_id, state, created_at, completed_at, result, error)
 BERTH_MESSAGE(Problem, type, title, status, code, detail)
@@ -72,6 +72,7 @@ InstanceView view_of(const Instance& sandbox) {
                     .created_at = sandbox.created_at,
                     .image = sandbox.image,
                     .agent_ready = sandbox.status == SandboxStatus::running};
+  view.container_finished_at = sandbox.stopped_at;
   view.agent_registered = view.agent_ready || sandbox.status == SandboxStatus::paused;
   view.operation_status = sandbox.status == SandboxStatus::creating ? "bootstrap_pending" : "not_ready";
   if (view.agent_registered) view.operation_status = view.agent_ready ? "ready" : "registered";

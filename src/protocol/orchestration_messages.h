@@ -108,6 +108,7 @@ struct InstanceView {
   bool agent_registered = false;
   bool agent_ready = false;
   std::string operation_status;
+  std::optional<std::string> container_finished_at;
 };
 
 InstanceView view_of(const Instance& sandbox);

@@ -56,8 +56,8 @@ TEST_F(Git, RefusesACommitThatGitsChecksTurnDown) {
 }
 
 TEST_F(Git, PushesAShallowCloneAWorktreeAndARepositoryWithoutCommits) {
-  run(R"(git clone -q --depth 1 "file://$(printf %s "$PWD" | sed 's/%/%25/')" ../shallow; git worktree add -q --detach ../tree main
-         git init -q -b start ../fresh; touch ../fresh/f; for name in shallow tree fresh; do berth git push ../$name box:$name; done)");
+  run(R"sh(git clone -q --depth 1 "file://$(printf %s "$PWD" | sed 's/%/%25/')" ../shallow; git worktree add -q --detach ../tree main
+         git init -q -b start ../fresh; touch ../fresh/f; for name in shallow tree fresh; do berth git push ../$name box:$name; done)sh");
   EXPECT_EQ(out("X git -C shallow log --format=%s; X git -C tree status -sb; X git -C fresh status -sb"),
             "second\n## HEAD (no branch)\n## No commits yet on start\n?? f\n");
   EXPECT_THAT(out("X git -C shallow commit -q --allow-empty -m more; berth git pull box:shallow ../shallow"),

@@ -51,7 +51,8 @@ TEST_F(Orchestration, RunsAnInstanceThroughOperations) {
   EXPECT_EQ(out("operate /web/start"), "instance.start failed null");
   EXPECT_EQ(out("operate /web/restart"), "instance.restart succeeded ready");
   EXPECT_EQ(out("operate /web/stop"), "instance.stop succeeded not_ready");
-  EXPECT_EQ(out("api GET '/api/v2/admin/instances?state=stopped' | jq -r '.items[].name'"), "web\n");
+  EXPECT_THAT(out("api GET '/api/v2/admin/instances?state=stopped' | jq -r '.items[] | .name, .container_finished_at'"),
+              MatchesRegex("web\n20.*Z\n"));
   EXPECT_EQ(out("berth agent list --json | jq -c '[.agents[].status]'; berth vm get box --json | jq .agent_ready"),
             "[\"Ready\",\"Disconnected\"]\ntrue\n");
   EXPECT_THAT(out("api POST /api/v1/agents/web/sessions"), HasSubstr("is stopped"));
@@ -182,6 +183,16 @@ TEST_F(Orchestration, ListsACrowdOfObserversAndTellsOfATakeoverAmongThem) {
   while (jq(".payload.members | length", next(client, "membership_changed")) != "41") continue;
   run(R"(printf '\035d' | berth session attach --takeover box/t)");
   EXPECT_EQ(jq(".payload.role", next(client, "role_assigned")), "observer");
+}
+
+TEST_F(Orchestration, TakesAPagesTokenAsASubprotocol) {
+  run("new_session cat");
+  define(R"sh(offer() { python3 -W ignore -c 'import asyncio, sys, websockets
+async def main():
+    async with websockets.connect(sys.argv[1], origin="http://page", subprotocols=sys.argv[2:]) as socket: print(socket.subprotocol)
+asyncio.run(main())' "$(field .pty_ws_url)" "bearer.$(basenc --base64url -w0 | tr -d =)" pty-ws.v1; })sh");
+  EXPECT_EQ(out("tr -d '\\n' <home/token | offer"), "pty-ws.v1\n");
+  EXPECT_THAT(sh("echo wrong | offer"), fails(1, "403"));
 }
 
 TEST_F(Orchestration, SpeaksTheBinaryVariant) {
