@@ -44,11 +44,6 @@ class GitPair {
     if (!has_repository()) {
       files_->make_root(folder_);
       co_await in_guest({"init", "--quiet", "--object-format=" + on_host({"rev-parse", "--show-object-format"})});
-      // Git 2.39 fails to take in the same shallow commit for two refs, unless it knows where history ends.
-      const std::filesystem::path shallow =
-          std::filesystem::path(top_) / on_host({"rev-parse", "--git-path", "shallow"});
-      if (path_exists(shallow))
-        files_->call({FileOp::write, folder_ + "/.git/shallow"}, read_file(shallow, 64 * small_file_limit));
     } else if (!force) {
       co_await require_pulled(branch);
     }
@@ -56,10 +51,7 @@ class GitPair {
       if (const std::string value = ask_host({"config", key}); !value.empty())
         co_await in_guest({"config", "--", key, value});
     }
-    if (!commit.empty()) {
-      on_host({"push", "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no", url(),
-               "+refs/heads/*:refs/remotes/host/*", "+refs/tags/*:refs/tags/*", "+" + commit + ":refs/berth/pushed"});
-    }
+    if (!commit.empty()) push_history(commit);
 
     // The files go by a sync and not by a checkout, which leaves the guest's own edits alone and brings ours along.
     LocalSide disk;
@@ -107,6 +99,21 @@ class GitPair {
 
  private:
   bool has_repository() { return files_->locate(folder_ + "/.git").kind != files::Kind::absent; }
+
+  void push_history(const std::string& commit) const {
+    Words push{"push",
+               "--quiet",
+               "--no-verify",
+               "--no-signed",
+               "--no-follow-tags",
+               "--recurse-submodules=no",
+               url(),
+               "+" + commit + ":refs/berth/pushed"};
+    // Git 2.39 cannot take in one shallow history for two refs at once.
+    if (ask_host({"rev-parse", "--is-shallow-repository"}) == "true") on_host(push);
+    push.insert(push.end(), {"+refs/heads/*:refs/remotes/host/*", "+refs/tags/*:refs/tags/*"});
+    on_host(push);
+  }
 
   // A branch that a push moves must not be the last to lead to a commit.
   Task<> require_pulled(std::string branch) {
