@@ -57,17 +57,18 @@ berth_library(agent
 berth_program(berth-agent agent/main.cc berth_agent -static)
 
 berth_library(image
-  SOURCES host_image.cc
-  USES berth_base)
+  SOURCES host_image.cc layer.cc layout.cc tools.cc unpacker.cc
+  USES berth_files berth_protocol ${ARCHIVE_LIBRARY} ${PACKING_LIBRARIES} ${NETTLE_LIBRARY})
 
 berth_library(runtime
   SOURCES container/cgroup.cc container/container_runtime.cc container/helper.cc container/id_map.cc
           container/machine.cc container/oci.cc container/records.cc container/seccomp_policy.cc container/starter.cc
-          container/store.cc container/user_namespace.cc
+          container/store.cc container/trees.cc container/user_namespace.cc images.cc tool.cc
   USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})
 
 berth_library(daemon
-  SOURCES api/file_routes.cc api/found_session.cc api/guest_routes.cc api/instance_routes.cc api/lease.cc
+  SOURCES api/file_routes.cc api/found_session.cc api/guest_routes.cc api/image_routes.cc api/instance_routes.cc
+          api/lease.cc
           api/orchestrator_socket.cc api/pty_socket.cc api/sandbox_routes.cc api/secret_routes.cc api/session_routes.cc
           api/system_routes.cc api/terminal_routes.cc api/transcript_routes.cc config.cc daemon.cc events.cc
           home_claim.cc limits.cc record.cc sandbox.cc sandboxes.cc secrets.cc store.cc transcript/archive.cc
@@ -81,7 +82,7 @@ berth_library(client
 
 berth_library(cli
   SOURCES arguments.cc asciicast.cc command_verbs.cc daemon_verbs.cc detach_keys.cc env_file.cc file_verbs.cc flags.cc
-          foreground.cc git_verbs.cc guest_path.cc job_folders.cc output.cc sandbox_verbs.cc screen_formats.cc
+          foreground.cc git_verbs.cc guest_path.cc image_verbs.cc job_folders.cc output.cc sandbox_verbs.cc screen_formats.cc
           secret_verbs.cc session_choice.cc session_verbs.cc stdio.cc sync_verbs.cc terminal.cc transfer_output.cc
           tui_verbs.cc verb.cc
   USES berth_client CLI11::CLI11)

@@ -45,11 +45,12 @@ void act_as(const Account& account, const std::string& user) {
 void start_file_helper(int socket, const std::string& user, const LaunchSettings& settings) {
   if (user.find('\0') != std::string::npos) fail(Fault::invalid, "the user holds a NUL byte");
   const Fd nothing = open_file("/dev/null", O_RDWR);
-  const SpawnPlan plan{.programs = {"/proc/self/exe"},
-                       .folders = {"/"},
-                       .argv = {"berth-agent", std::string(file_helper_word), user, settings.guest.cwd},
-                       .stdio = {socket, nothing.get(), STDERR_FILENO},
-                       .shield_agent = settings.is_init};
+  const SpawnPlan plan{
+      .programs = {"/proc/self/exe"},
+      .folders = {"/"},
+      .argv = {"berth-agent", std::string(file_helper_word), user, settings.guest.user, settings.guest.cwd},
+      .stdio = {socket, nothing.get(), STDERR_FILENO},
+      .shield_agent = settings.is_init};
   std::atomic<pid_t> pid;
   if (const auto failure = spawn(plan, pid)) {
     fail(Fault::unavailable, "cannot start a process for file work: {}",
@@ -57,14 +58,14 @@ void start_file_helper(int socket, const std::string& user, const LaunchSettings
   }
 }
 
-int run_file_helper(const std::string& user, const std::string& folder) {
+int run_file_helper(const std::string& user, const std::string& default_user, const std::string& folder) {
   ::prctl(PR_SET_DUMPABLE, 0);
   ::prctl(PR_SET_NAME, "berth-files");
   ::umask(022);
   block_broken_pipe_signal();
   serve_files(Fd(STDIN_FILENO), [&] {
-    const Account account = find_account(user);
-    const Account usual = find_account("");
+    const Account usual = find_account(default_user);
+    const Account account = user.empty() ? usual : find_account(user);
     act_as(account, user);
     // Relative paths start where commands do.
     if (::chdir(folder.c_str()) < 0) std::ignore = ::chdir(account.home.c_str());

@@ -14,7 +14,7 @@ inline constexpr std::string_view file_helper_word = "file-helper";
 // Starts one that serves this socket. Blocks.
 void start_file_helper(int socket, const std::string& user, const LaunchSettings& settings);
 
-// Its main, given the two arguments that follow the word.
-int run_file_helper(const std::string& user, const std::string& folder);
+// Its main, given the arguments that follow the word.
+int run_file_helper(const std::string& user, const std::string& default_user, const std::string& folder);
 
 }  // namespace berth

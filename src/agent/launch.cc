@@ -7,10 +7,13 @@
 #include <array>
 #include <tuple>
 
+#include <filesystem>
 #include "agent/process_tree.h"
 #include "agent/spawn.h"
 #include "base/error.h"
+
 #include "base/file.h"
+#include "base/log.h"
 #include "base/text.h"
 
 namespace berth {
@@ -63,7 +66,7 @@ std::vector<ResourceLimit> limits_for(const LaunchSettings& settings, std::uint6
 }
 
 SpawnPlan plan_for(const Command& command, const LaunchSettings& settings, std::uint64_t tree_mark) {
-  const Account account = find_account(command.user);
+  const Account account = find_account(command.user.empty() ? settings.guest.user : command.user);
   SpawnPlan plan{.folders = folders_for(command.cwd, settings.guest, account),
                  .argv = command.argv.empty() ? std::vector<std::string>{login_shell(account), "-l"} : command.argv,
                  .terminal = command.terminal.has_value(),
@@ -138,6 +141,15 @@ Outcome explain(const SpawnFailure& failure, const SpawnPlan& plan, const Comman
 }
 
 }  // namespace
+
+void make_working_folder(const GuestSetup& guest) try {
+  if (guest.cwd.empty() || path_exists(guest.cwd)) return;
+  const Account owner = find_account(guest.user);
+  std::filesystem::create_directories(guest.cwd);
+  check(::chown(guest.cwd.c_str(), owner.uid, owner.gid), "cannot change the owner of {}", guest.cwd);
+} catch (const std::exception& error) {
+  log::error("cannot make the working folder", {{"error", error.what()}});
+}
 
 Launched launch(const Command& command, const LaunchSettings& settings, std::uint64_t tree_mark,
                 std::atomic<pid_t>& pid) {

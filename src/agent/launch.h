@@ -24,6 +24,9 @@ struct Launched {
   std::optional<Outcome> failure;
 };
 
+// For the default user, if the image has none. A failure is only logged.
+void make_working_folder(const GuestSetup& guest);
+
 // Turns a command into a process, or into the reason why it cannot be one. Blocks, so it belongs on a worker.
 Launched launch(const Command& command, const LaunchSettings& settings, std::uint64_t tree_mark,
                 std::atomic<pid_t>& pid);

@@ -106,7 +106,9 @@ GuestSetup read_setup(const Options& options) {
   if (is_init) ::prctl(PR_SET_DUMPABLE, 0);  // Keeps the guest's root out of our memory and descriptors.
 
   Loop loop;
-  Agent agent(loop, {read_setup(options), raise_descriptor_limit(), is_init}, token);
+  const GuestSetup setup = read_setup(options);
+  make_working_folder(setup);
+  Agent agent(loop, {setup, raise_descriptor_limit(), is_init}, token);
   for (const auto& address : options.listen) log::info("listening", {{"address", agent.listen(address)}});
   for (const auto& address : options.line_listen) log::info("listening", {{"lines", agent.listen_for_lines(address)}});
   if (options.setup_fd) std::ignore = write_all(Fd(*options.setup_fd).get(), "!");
@@ -119,7 +121,7 @@ GuestSetup read_setup(const Options& options) {
 }  // namespace berth
 
 int main(int argc, char** argv) try {
-  if (argc == 4 && argv[1] == berth::file_helper_word) return berth::run_file_helper(argv[2], argv[3]);
+  if (argc == 5 && argv[1] == berth::file_helper_word) return berth::run_file_helper(argv[2], argv[3], argv[4]);
   const berth::Options options = berth::parse_options(argc, argv);
   if (options.text_to_print.empty()) berth::serve(options);
   return berth::write_all(STDOUT_FILENO, options.text_to_print) == 0 ? 0 : 1;

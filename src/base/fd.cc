@@ -4,6 +4,7 @@
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 #include <algorithm>
 #include <array>
@@ -60,6 +61,10 @@ std::string read_up_to(int fd, size_t limit) {
   std::string content;
   std::array<char, 8192> chunk;
   while (content.size() < limit) {
+    // Growing step by step would copy a large file several times.
+    if (struct stat status{}; content.size() == chunk.size() && ::fstat(fd, &status) == 0) {
+      content.reserve(std::min<size_t>(status.st_size, limit));
+    }
     const ssize_t size = ::read(fd, chunk.data(), std::min(chunk.size(), limit - content.size()));
     if (size < 0 && errno == EINTR) continue;
     if (check(size, "cannot read") == 0) break;

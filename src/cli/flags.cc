@@ -96,7 +96,7 @@ std::vector<Instance> LabelFlags::select(std::vector<Instance> instances) const 
 
 SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the sandbox") {
   arguments.option("-n,--name", "NAME", name_, "Its name (sbox-N)");
-  arguments.option("-i,--image", "IMAGE", image_, "Its image (host)");
+  arguments.option("-i,--image", "IMAGE", image_, "Its image, which is pulled if it is missing (host)");
   arguments.option("--runtime", "RUNTIME", runtime_, "What runs it (container)");
   arguments.option("-c,--cpus", "N", cpus_, "The most CPUs that it may use (all)");
   arguments.option("-m,--memory", "SIZE", memory_, "Its memory, in MiB or as 2G (4G)");

@@ -58,6 +58,10 @@ std::string format_age(std::int64_t then) {
   return age < std::chrono::seconds(1) ? "0s" : format_duration(age);
 }
 
+void tell_on_terminal(std::string_view message) {
+  if (::isatty(STDERR_FILENO) != 0) tell(message);
+}
+
 void tell(std::string_view message) {
   std::ignore = write_all(STDERR_FILENO, fmt::format("berth: {}\n", printable(message)));
 }

@@ -28,5 +28,7 @@ std::string format_age(std::int64_t then);
 
 // One line on stderr, after "berth: ".
 void tell(std::string_view message);
+// The same for progress, which only a person at a terminal wants.
+void tell_on_terminal(std::string_view message);
 
 }  // namespace berth

@@ -41,7 +41,7 @@ Task<int> create(Invocation& call) {
   CreateRequest request = flags.request();
   request.env = environment.environment();
   request.secrets = environment.secrets();
-  const Instance instance = co_await call.client().create(std::move(request));
+  const Instance instance = co_await call.client().create(std::move(request), tell_on_terminal);
   co_return show(call, instance, {{instance.name}});
 }
 

@@ -39,6 +39,15 @@ std::string secret_path(const std::string& name) {
   fail(fault, "the daemon answered {}: {}", reply.head.status, printable(trim(reply.body.substr(0, 200))));
 }
 
+std::function<void(std::string_view)> by_lines(std::function<void(std::string_view)> take) {
+  return [take = std::move(take), held = std::string()](std::string_view piece) mutable {
+    held += piece;
+    const size_t whole = held.rfind('\n') + 1;
+    for (const std::string_view line : split(std::string_view(held).substr(0, whole), '\n')) take(line);
+    held.erase(0, whole);
+  };
+}
+
 class KeptOutput final : public OutputSink {
  public:
   Task<> on_output(FrameType stream, std::string_view bytes) override {
@@ -89,7 +98,37 @@ Task<Reply> Client::call(std::string method, std::string target, std::string bod
       co_await fetch({.method = std::move(method), .target = std::move(target), .body = std::move(body)}));
 }
 
-Task<Instance> Client::create(CreateRequest request) { return call<Instance>("POST", "/vms", to_json(request)); }
+Task<CreateEvent> Client::post_with_progress(std::string path, std::string body, OnLine on_line) {
+  CreateEvent last;
+  const auto on_body = by_lines([&](std::string_view line) {
+    last = from_json<CreateEvent>(line);
+    if (last.phase == "image" && on_line) on_line(last.message.value_or(""));
+  });
+  co_await fetch({.method = "POST", .target = path + "?stream=1", .body = std::move(body), .on_body = on_body});
+  if (last.phase != "ready")
+    throw Error(fault_of_status(last.status.value_or(500)), printable(last.error.value_or("it did not finish")));
+  co_return last;
+}
+
+Task<Instance> Client::create(CreateRequest request, OnLine on_line) {
+  // Only fetching an image can take longer than a reply may.
+  if (request.image.empty()) co_return co_await call<Instance>("POST", "/vms", to_json(request));
+  co_return (co_await post_with_progress("/vms", to_json(request), std::move(on_line))).instance.value();
+}
+
+Task<std::vector<Instance>> Client::fork(std::string sandbox, std::vector<std::string> names) {
+  return call<std::vector<Instance>>("POST", path_of(sandbox, "/fork"),
+                                     to_json(ForkRequest{.names = std::move(names)}));
+}
+
+Task<ImageInfo> Client::make_image(std::string way, ImageRequest request, OnLine on_line) {
+  co_return (co_await post_with_progress("/images/" + way, to_json(request), std::move(on_line))).image.value();
+}
+
+Task<std::vector<ImageInfo>> Client::images() { return call<std::vector<ImageInfo>>("GET", "/images"); }
+Task<ActionReply> Client::remove_image(std::string name) {
+  return call<ActionReply>("DELETE", "/images/" + percent_encode(name));
+}
 Task<std::vector<Instance>> Client::list() { return call<std::vector<Instance>>("GET", "/vms"); }
 Task<Instance> Client::get(std::string sandbox) { return call<Instance>("GET", path_of(sandbox)); }
 Task<Instance> Client::start(std::string sandbox) { return call<Instance>("POST", path_of(sandbox, "/start")); }
@@ -165,15 +204,9 @@ Task<Position> Client::read_recording(std::string session_id, std::function<void
 }
 
 Task<> Client::follow_events(std::function<void(const Event&)> take) {
-  std::string held;
-  const auto on_body = [&](std::string_view piece) {
-    held += piece;
-    const size_t whole = held.rfind('\n') + 1;
-    for (const std::string_view line : split(std::string_view(held).substr(0, whole), '\n')) {
-      if (line.starts_with("data: ")) take(from_json<Event>(cut(line, ' ').second));
-    }
-    held.erase(0, whole);
-  };
+  const auto on_body = by_lines([&](std::string_view line) {
+    if (line.starts_with("data: ")) take(from_json<Event>(cut(line, ' ').second));
+  });
   const auto connection = co_await connect(Endpoint::Start::yes);
   try {
     co_await exchange(*connection, {.target = "/api/v1/events", .on_body = on_body});

@@ -43,7 +43,11 @@ class Client {
 
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 
-  Task<Instance> create(CreateRequest request);
+  // Takes each line of progress, while an image is fetched or built.
+  using OnLine = std::function<void(std::string_view)>;
+
+  Task<Instance> create(CreateRequest request, OnLine on_line = {});
+  Task<std::vector<Instance>> fork(std::string sandbox, std::vector<std::string> names);
   Task<std::vector<Instance>> list();
   Task<Instance> get(std::string sandbox);
   Task<Instance> start(std::string sandbox);
@@ -83,6 +87,11 @@ class Client {
   // A sandbox's files, for `copy` and SyncPair, with the rights of a user that is named as in Command::user.
   Task<std::unique_ptr<RemoteSide>> files(std::string sandbox, std::string user = {});
 
+  Task<std::vector<ImageInfo>> images();
+  // The way is pull, build, import or commit.
+  Task<ImageInfo> make_image(std::string way, ImageRequest request, OnLine on_line = {});
+  Task<ActionReply> remove_image(std::string name);
+
   Task<std::vector<SecretMessage>> secrets();
   Task<std::string> secret_value(std::string name);
   Task<SecretMessage> set_secret(SecretMessage secret);
@@ -98,6 +107,7 @@ class Client {
  private:
   template <class Reply>
   Task<Reply> call(std::string method, std::string target, std::string body = {});
+  Task<CreateEvent> post_with_progress(std::string path, std::string body, OnLine on_line);
   Task<std::string> fetch(HttpRequest request, Duration takes = {});
   Task<std::unique_ptr<Connection>> connect(Endpoint::Start start);
   Task<std::string> exchange(Connection& connection, HttpRequest request, Duration takes = {}) const;

@@ -25,9 +25,10 @@ struct Setting {
   void (*apply)(Config& config, const std::string& value);
 };
 
-constexpr std::array<Setting, 6> settings{{
+constexpr std::array<Setting, 7> settings{{
     {"listen", [](Config& config, const std::string& value) { config.listen = parse_listen_address(value); }},
     {"oci_runtime", [](Config& config, const std::string& value) { config.oci_runtime = value; }},
+    {"debian_mirror", [](Config& config, const std::string& value) { config.debian_mirror = value; }},
     {"abandon_after", [](Config& config, const std::string& value) { config.abandon_after = parse_duration(value); }},
     {"cpus",
      [](Config& config, const std::string& value) {

@@ -39,9 +39,9 @@ Fd listen_as_configured(const Config& config) {
   return listen_tcp({"127.0.0.1", 0});
 }
 
-Runtimes make_runtimes(Loop& loop, const Home& home, const Config& config) {
+Runtimes make_runtimes(Loop& loop, ContainerStore& containers, const Config& config) {
   Runtimes runtimes;
-  runtimes["container"] = make_container_runtime(loop, home.path + "/containers", config.oci_runtime);
+  runtimes["container"] = make_container_runtime(loop, containers, config.oci_runtime);
   return runtimes;
 }
 
@@ -79,9 +79,12 @@ Daemon::Daemon(Loop& loop, Home home)
       token_(admin_token(home_)),
       store_(home_.database()),
       secrets_(home_.path + "/secrets"),
-      runtimes_(make_runtimes(loop, home_, config_)),
+      containers_(home_.path + "/containers"),
+      images_(loop, containers_,
+              {home_.path + "/scratch", config_.debian_mirror, [this] { return sandboxes_.trees_in_use(); }}),
+      runtimes_(make_runtimes(loop, containers_, config_)),
       transcripts_(loop, home_.path + "/transcripts", events_),
-      sandboxes_(loop, store_, secrets_, config_, runtimes_,
+      sandboxes_(loop, store_, secrets_, images_, config_, runtimes_,
                  {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::follow_all, &transcripts_),
                   std::bind_front(&Transcripts::save_last_screens, &transcripts_)}),
       tcp_(loop, listen_as_configured(config_)),
@@ -92,6 +95,7 @@ Daemon::Daemon(Loop& loop, Home home)
            .runtimes = runtimes_,
            .sandboxes = sandboxes_,
            .secrets = secrets_,
+           .images = images_,
            .events = events_,
            .transcripts = transcripts_,
            .operations = operations_,
@@ -101,8 +105,9 @@ Daemon::Daemon(Loop& loop, Home home)
                     .pid = std::to_string(::getpid())},
            .shut_down = [this] { stop_signals_.close(); }},
       server_(report_as_json) {
-  for (const auto& routes : {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), sandbox_routes(),
-                             sandbox_file_routes(), secret_routes(), instance_routes(), system_routes()}) {
+  for (const auto& routes :
+       {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), sandbox_routes(),
+        sandbox_file_routes(), secret_routes(), image_routes(), instance_routes(), system_routes()}) {
     for (const ApiRoute& route : routes) {
       server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
     }

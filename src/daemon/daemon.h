@@ -34,6 +34,8 @@ class Daemon {
   std::string token_;
   Store store_;
   Secrets secrets_;
+  ContainerStore containers_;
+  Images images_;
   Runtimes runtimes_;
   Events events_;
   Transcripts transcripts_;

@@ -16,7 +16,7 @@
 namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
-BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, runtime, limits, tags, env, secrets, created_at,
+BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, created_at,
               started_at, stopped_at, ttl_ms, sole_session, owner, busy_when_paused)
 
 namespace {
@@ -67,6 +67,31 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
           .created_at = unix_ms(),
           .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
           .sole_session = request.sole_session};
+}
+
+SandboxRecord record_like(const SandboxRecord& parent, const std::string& name) {
+  if (!name.empty()) validate_name(name);
+  return {.id = make_uuid_v7(),
+          .name = name,
+          .image = parent.image,
+          .runtime = parent.runtime,
+          .limits = parent.limits,
+          .tags = parent.tags,
+          .env = parent.env,
+          .secrets = parent.secrets,
+          .created_at = unix_ms(),
+          .ttl_ms = parent.ttl_ms};
+}
+
+GuestSetup setup_of(const SandboxRecord& record, const Config& config) {
+  const ImageConfig& image = record.base.config;
+  GuestSetup setup{.env = record.env,
+                   .cwd = image.workdir.empty() ? std::string(host_image::working_folder) : image.workdir,
+                   .user = image.user,
+                   .abandon_after_ms = config.abandon_after.count(),
+                   .sole_session = record.sole_session};
+  setup.env.insert(image.env.begin(), image.env.end());
+  return setup;
 }
 
 Instance describe(const SandboxRecord& record, SandboxStatus status) {

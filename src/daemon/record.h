@@ -21,6 +21,7 @@ struct SandboxRecord {
   Phase phase = Phase::creating;
   bool persistent = true;
   std::string image;
+  Image base;  // What that name stood for when the sandbox was made.
   std::string runtime;
   Limits limits;
   Labels tags;
@@ -37,6 +38,12 @@ struct SandboxRecord {
 
 // Fails with Fault::invalid. The name is left empty if none was asked for.
 SandboxRecord record_for(const CreateRequest& request, const Config& config);
+
+// For a fork: persistent, with the parent's settings and a new id. The name may be empty.
+SandboxRecord record_like(const SandboxRecord& parent, const std::string& name);
+
+// What the agent is told, but for secrets.
+GuestSetup setup_of(const SandboxRecord& record, const Config& config);
 
 Instance describe(const SandboxRecord& record, SandboxStatus status);
 

@@ -103,11 +103,11 @@ Task<> Sandbox::save_if_possible() {
   }
 }
 
-Task<> Sandbox::create(Time deadline) {
+Task<> Sandbox::create(Time deadline, Start start) {
   const auto turn = co_await turns_.take();
   log::info("creating sandbox", {{"name", record_.name}, {"id", record_.id}});
   const auto make = [&]() -> Task<> {
-    co_await boot(deadline);
+    if (start == Start::now) co_await boot(deadline);
     record_.phase = Phase::made;
     co_await save();
   };
@@ -143,12 +143,10 @@ Task<> Sandbox::boot(Time deadline) {
   co_await save();
   MachineSpec spec{.id = record_.id,
                    .name = record_.name,
-                   .image = record_.image,
+                   .image = record_.base,
                    .limits = record_.limits,
                    .throwaway = !record_.persistent,
-                   .setup = {.env = record_.env,
-                             .abandon_after_ms = context_.config.abandon_after.count(),
-                             .sole_session = record_.sole_session}};
+                   .setup = setup_of(record_, context_.config)};
   // The record has only their names, so each start gets the values of its time.
   std::vector<std::pair<Secret, std::string>> secret_files;
   for (const SecretUse& use : record_.secrets) {
@@ -197,6 +195,20 @@ Task<> Sandbox::set_paused(bool paused) {
   }
   co_await machine_->set_paused(paused);
   announce(paused ? "paused" : "resumed");
+}
+
+Task<Image> Sandbox::capture_files() {
+  const auto turn = co_await begin_change();
+  const bool pauses = machine_ && !machine_->paused();
+  if (pauses) co_await machine_->set_paused(true);
+  Image image;
+  const auto capture = [&]() -> Task<> { image = co_await runtime_.capture_files(record_.id, record_.base); };
+  const auto run_on = [&]() -> Task<> {
+    if (pauses) co_await machine_->set_paused(false);
+  };
+  co_await or_undo(capture(), run_on());
+  co_await run_on();
+  co_return image;
 }
 
 Task<> Sandbox::keep() {

@@ -48,12 +48,13 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   static constexpr Duration stop_patience = std::chrono::seconds(8);
 
   enum class Removal : std::uint8_t { if_idle, regardless };
+  enum class Start : std::uint8_t { now, later };
 
   Sandbox(const SandboxContext& context, Runtime& runtime, SandboxRecord record)
       : context_(context), runtime_(runtime), record_(std::move(record)) {}
 
   // The first call is one of these two. A failed `create` leaves nothing.
-  Task<> create(Time deadline);
+  Task<> create(Time deadline, Start start);
   // Goes on where an earlier daemon left off.
   void take_up();
 
@@ -62,6 +63,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> set_paused(bool paused);
   // Makes it persistent, and frees it from the process that it was to end with.
   Task<> keep();
+  // Its files as they are now. If it runs, it is paused meanwhile. Hold the images until the result is in use.
+  Task<Image> capture_files();
   Task<> remove(Removal removal);
   // Waits for the change that is under way, and lets no other begin while the result lives.
   Task<Turns::Turn> hold_still() { return turns_.take(); }

@@ -9,8 +9,8 @@
 
 namespace berth {
 
-Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, const Config& config, const Runtimes& runtimes,
-                     SandboxHooks hooks)
+Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, Images& images, const Config& config,
+                     const Runtimes& runtimes, SandboxHooks hooks)
     : context_{loop,
                store,
                secrets,
@@ -18,14 +18,17 @@ Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, const Config& c
                [this](const SandboxRecord& record) {
                  by_name_.erase(record.name);
                  ++counts_.removed;
+                 if (!record.base.trees.empty()) images_.free_unused_trees();
                },
                std::move(hooks)},
+      images_(images),
       runtimes_(runtimes) {}
 
 Task<> Sandboxes::take_up() {
   std::set<std::string> ids;
   for (SandboxRecord& record : context_.store.load()) ids.insert(add(std::move(record))->record().id);
   for (const auto& [name, runtime] : runtimes_) co_await runtime->sweep(ids);
+  images_.free_unused_trees();
   for (const auto& sandbox : all()) sandbox->take_up();
 }
 
@@ -39,6 +42,7 @@ void Sandboxes::require_room_for(const SandboxRecord& record) const {
 }
 
 std::shared_ptr<Sandbox> Sandboxes::add(SandboxRecord record) {
+  if (record.name.empty()) record.name = next_name();
   require_room_for(record);
   const std::string name = record.name;
   Runtime& runtime = *runtimes_.at(record.runtime);
@@ -56,17 +60,62 @@ std::string Sandboxes::next_name() const {
   return fmt::format("{}{}", prefix, highest + 1);
 }
 
-Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Time deadline) {
-  if (record.name.empty()) record.name = next_name();
+Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Duration patience, ReportProgress report) {
+  if (!report) report = [](std::string) -> Task<> { co_return; };
   try {
-    auto sandbox = add(std::move(record));
-    co_await sandbox->create(deadline);
+    require_room_for(record);
+    record.image = (co_await images_.obtain(record.image, report)).name;
+    co_await report(std::string(starting));
+    record.base = images_.get(record.image);  // It may have been replaced meanwhile.
+    const auto sandbox = add(std::move(record));
+    co_await sandbox->create(after(patience), Sandbox::Start::now);
     ++counts_.created;
     co_return sandbox;
   } catch (...) {
     ++counts_.create_errors;
     throw;
   }
+}
+
+Task<std::vector<std::shared_ptr<Sandbox>>> Sandboxes::fork(std::shared_ptr<Sandbox> parent,
+                                                            std::vector<std::string> names, Sandbox::Start start) {
+  if (names.empty() || names.size() > most_children) fail(Fault::invalid, "a fork takes 1 to {} names", most_children);
+  std::vector<SandboxRecord> records;
+  for (const std::string& name : names) {
+    if (!name.empty() && std::ranges::count(names, name) > 1) fail(Fault::invalid, "the name {} is given twice", name);
+    records.push_back(record_like(parent->record(), name));
+  }
+  const auto require_room = [&] {
+    std::ranges::for_each(records, std::bind_front(&Sandboxes::require_room_for, this));
+  };
+  require_room();
+  const std::shared_ptr<void> held = images_.hold();
+  const Image base = co_await parent->capture_files();
+  require_room();
+
+  std::vector<std::shared_ptr<Sandbox>> children;
+  std::vector<Task<>> creations;
+  for (SandboxRecord& record : records) {
+    record.base = base;
+    creations.push_back(children.emplace_back(add(std::move(record)))->create(after(usual_patience), start));
+  }
+  std::exception_ptr failure;
+  try {
+    co_await all_of(std::move(creations));
+    counts_.created += children.size();
+    co_return children;
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  for (const auto& child : children) co_await child->remove(Sandbox::Removal::regardless);
+  std::rethrow_exception(failure);
+}
+
+std::set<std::string> Sandboxes::trees_in_use() const {
+  std::set<std::string> trees;
+  for (const auto& [name, sandbox] : by_name_)
+    trees.insert(sandbox->record().base.trees.begin(), sandbox->record().base.trees.end());
+  return trees;
 }
 
 std::shared_ptr<Sandbox> Sandboxes::get(const std::string& name_or_id) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "daemon/sandbox.h"
+#include "runtime/images.h"
 
 namespace berth {
 
@@ -15,6 +16,10 @@ using Runtimes = std::map<std::string, std::unique_ptr<Runtime>>;
 // All sandboxes of one home, by name.
 class Sandboxes {
  public:
+  static constexpr Duration usual_patience = std::chrono::minutes(5);
+  static constexpr std::string_view starting = "starting";
+  static constexpr size_t most_children = 1000;
+
   // Since the daemon started.
   struct Counts {
     std::uint64_t created = 0;
@@ -22,14 +27,19 @@ class Sandboxes {
     std::uint64_t create_errors = 0;
   };
 
-  Sandboxes(Loop& loop, Store& store, Secrets& secrets, const Config& config, const Runtimes& runtimes,
+  Sandboxes(Loop& loop, Store& store, Secrets& secrets, Images& images, const Config& config, const Runtimes& runtimes,
             SandboxHooks hooks);
   Sandboxes(const Sandboxes&) = delete;
 
   // Once, before anything else: finds what earlier daemons left.
   Task<> take_up();
 
-  Task<std::shared_ptr<Sandbox>> create(SandboxRecord record, Time deadline);
+  // The patience counts from when the image is there, which is reported as `starting`.
+  Task<std::shared_ptr<Sandbox>> create(SandboxRecord record, Duration patience, ReportProgress report = {});
+  // Makes all of the children, or none. An empty name is made up.
+  Task<std::vector<std::shared_ptr<Sandbox>>> fork(std::shared_ptr<Sandbox> parent, std::vector<std::string> names,
+                                                   Sandbox::Start start);
+  [[nodiscard]] std::set<std::string> trees_in_use() const;
 
   // Fails if its name is taken, or its runtime is unknown.
   void require_room_for(const SandboxRecord& record) const;
@@ -48,6 +58,7 @@ class Sandboxes {
   [[nodiscard]] std::string next_name() const;
 
   SandboxContext context_;
+  Images& images_;
   const Runtimes& runtimes_;
   std::map<std::string, std::shared_ptr<Sandbox>> by_name_;
   Counts counts_;

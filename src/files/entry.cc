@@ -48,6 +48,10 @@ Fault fault_of_file_error(const std::exception& error) {
   }
 }
 
+void require_complete(const Receipt& receipt) {
+  if (!receipt.problems.empty()) throw Error(receipt.problems.front().fault, receipt.problems.front().message);
+}
+
 Problem problem_with(std::string path, const std::exception& error) {
   return {std::move(path), error.what(), fault_of_file_error(error)};
 }

@@ -101,4 +101,7 @@ struct Receipt {
   std::vector<Problem> problems;
 };
 
+// Fails as the first problem, if there is one.
+void require_complete(const Receipt& receipt);
+
 }  // namespace berth::files

@@ -12,6 +12,20 @@
 #include "files/path.h"
 
 namespace berth::files {
+namespace {
+
+Fd open_resolving(int folder, const std::string& path, int flags, std::uint64_t rules) {
+  const open_how how{.flags = static_cast<__u64>(flags | O_CLOEXEC), .resolve = rules};
+  long result = -1;
+  // A rename anywhere on the machine, while a .. is resolved, makes the kernel ask for another try.
+  for (int tries_left = 1000; tries_left > 0; --tries_left) {
+    result = ::syscall(SYS_openat2, folder, path.c_str(), &how, sizeof how);
+    if (result >= 0 || errno != EAGAIN) break;
+  }
+  return Fd(static_cast<int>(result));
+}
+
+}  // namespace
 
 std::vector<Name> names_in(int folder, std::string_view shown) {
   std::vector<Name> names;
@@ -35,8 +49,11 @@ std::string read_link(int folder, const std::string& name, std::string_view show
 }
 
 Fd open_beneath(int folder, const std::string& path, int flags) {
-  const open_how how{.flags = static_cast<__u64>(flags | O_CLOEXEC), .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
-  return Fd(static_cast<int>(::syscall(SYS_openat2, folder, path.c_str(), &how, sizeof how)));
+  return open_resolving(folder, path, flags, RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS);
+}
+
+Fd open_in_root(int root, const std::string& path, int flags) {
+  return open_resolving(root, "/" + path, flags, RESOLVE_IN_ROOT | RESOLVE_NO_MAGICLINKS);
 }
 
 FolderCursor::FolderCursor(int root, std::string shown) : shown_(std::move(shown)) {

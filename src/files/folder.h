@@ -25,6 +25,9 @@ std::string read_link(int folder, const std::string& name, std::string_view show
 // not.
 Fd open_beneath(int folder, const std::string& path, int flags);
 
+// Follows symlinks and .. as if the folder were /.
+Fd open_in_root(int root, const std::string& path, int flags);
+
 // An open folder. Whoever lets go of it last runs `on_leave`, which must not throw.
 struct Folder {
   Folder(Fd opened, std::string its_name) : fd(std::move(opened)), name(std::move(its_name)) {}

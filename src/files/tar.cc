@@ -109,6 +109,7 @@ std::string tree_path_of(const char* name) {
     if (part == "..") fail(Fault::invalid, "\"{}\" leads out of the destination", name);
     if (part != ".") path = join_path(path, part);
   }
+  if (!is_tree_path(path)) fail(Fault::invalid, "a path in the archive is too long or too deep");
   return path;
 }
 
@@ -120,9 +121,7 @@ Entry entry_of(archive_entry* header) {
               .size = static_cast<std::uint64_t>(::archive_entry_size(header)),
               .mtime = ::archive_entry_mtime(header),
               .mtime_ns = ::archive_entry_mtime_nsec(header)};
-  // Libraries leave these at zero unless they are told otherwise.
-  if (entry.mode == 0) entry.mode = entry.kind == Kind::folder ? 0755 : 0644;
-  if (entry.mtime == 0) entry.mtime_ns = UTIME_OMIT;
+  if (entry.mtime == 0) entry.mtime_ns = UTIME_OMIT;  // Libraries leave it at zero unless they are told otherwise.
   if (const char* target = ::archive_entry_hardlink(header)) {
     entry.kind = Kind::hard_link;
     entry.target = tree_path_of(target);
@@ -140,38 +139,59 @@ void write_tar(const std::string& path, const std::function<void(std::string_vie
   writer.finish();
 }
 
-void read_tar(const std::function<std::string_view()>& next, TreeSink& sink) {
-  struct Source {
-    const std::function<std::string_view()>& next;
-    Callbacks callbacks;
-  } source{next};
-  const Archive tar(::archive_read_new(), ::archive_read_free);
-  const auto checked = [&](int result) { return source.callbacks.checked(tar.get(), result); };
+struct TarReader::State {
+  la_ssize_t checked(int result) { return callbacks.checked(tar.get(), result); }
+
+  std::function<std::string_view()> next;
+  Callbacks callbacks;
+  Archive tar{::archive_read_new(), ::archive_read_free};
+};
+
+TarReader::TarReader(std::function<std::string_view()> next) : state_(std::make_unique<State>(std::move(next))) {
   const auto read = [](archive*, void* context, const void** bytes) {
-    auto& from = *static_cast<Source*>(context);
-    return from.callbacks.guard([&] {
-      const std::string_view piece = from.next();
+    auto& state = *static_cast<State*>(context);
+    return state.callbacks.guard([&] {
+      const std::string_view piece = state.next();
       *bytes = piece.data();
       return piece.size();
     });
   };
-  ::archive_read_support_format_tar(tar.get());
-  checked(::archive_read_open(tar.get(), &source, nullptr, read, nullptr));
-  for (archive_entry* header = nullptr; checked(::archive_read_next_header(tar.get(), &header)) != ARCHIVE_EOF;) {
-    const Entry entry = entry_of(header);
-    if (entry.kind == Kind::special) continue;
-    sink.begin(entry);
-    std::uint64_t written = 0;
-    const void* bytes = nullptr;
-    size_t size = 0;
-    for (la_int64_t offset = 0; checked(::archive_read_data_block(tar.get(), &bytes, &size, &offset)) != ARCHIVE_EOF;) {
-      if (std::cmp_greater(offset, written)) sink.write_hole(offset - written);
-      sink.write({static_cast<const char*>(bytes), size});
-      written = offset + size;
-    }
-    if (entry.kind == Kind::file && entry.size > written) sink.write_hole(entry.size - written);
-    sink.commit();
+  ::archive_read_support_format_tar(state_->tar.get());
+  state_->checked(::archive_read_open(state_->tar.get(), state_.get(), nullptr, read, nullptr));
+}
+
+TarReader::~TarReader() = default;
+
+std::optional<TarEntry> TarReader::next() {
+  archive_entry* header = nullptr;
+  if (state_->checked(::archive_read_next_header(state_->tar.get(), &header)) == ARCHIVE_EOF) return std::nullopt;
+  TarEntry item{entry_of(header), static_cast<std::uint64_t>(::archive_entry_uid(header)),
+                static_cast<std::uint64_t>(::archive_entry_gid(header))};
+  const char* name = nullptr;
+  const void* value = nullptr;
+  size_t size = 0;
+  ::archive_entry_xattr_reset(header);
+  while (::archive_entry_xattr_next(header, &name, &value, &size) == ARCHIVE_OK) {
+    item.attributes.emplace_back(name, std::string(static_cast<const char*>(value), size));
   }
+  return item;
+}
+
+void TarReader::pass_to(TreeSink& sink, const Entry& entry) {
+  if (entry.kind == Kind::special) return;
+  sink.begin(entry);
+  std::uint64_t written = 0;
+  const void* bytes = nullptr;
+  size_t size = 0;
+  la_int64_t offset = 0;
+  while (entry.kind == Kind::file &&
+         state_->checked(::archive_read_data_block(state_->tar.get(), &bytes, &size, &offset)) != ARCHIVE_EOF) {
+    if (std::cmp_greater(offset, written)) sink.write_hole(offset - written);
+    sink.write({static_cast<const char*>(bytes), size});
+    written = offset + size;
+  }
+  if (entry.kind == Kind::file && entry.size > written) sink.write_hole(entry.size - written);
+  sink.commit();
 }
 
 }  // namespace berth::files

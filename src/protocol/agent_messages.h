@@ -102,6 +102,7 @@ struct LineReply {
 struct GuestSetup {
   Environment env;
   std::string cwd;
+  std::string user;  // The default one, if the image names it.
   std::string not_found_hint;
   std::int64_t abandon_after_ms = 300'000;
   std::uint64_t memory_bytes = 0;

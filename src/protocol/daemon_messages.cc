@@ -1,6 +1,7 @@
 #include "protocol/daemon_messages.h"
 
 #include "base/text.h"
+#include "base/version.h"
 #include "protocol/codec.h"
 #include "protocol/described.h"
 
@@ -9,11 +10,15 @@ namespace berth {
 BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 
 BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env,
-              secrets, ttl, sole_session, ends_with_caller)
+              secrets, ttl, sole_session, from, ends_with_caller)
 BERTH_MESSAGE(Instance, id, name, status, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime,
               created_at, suspended_at, expires_at, stopped_at, tags, error, pid)
 BERTH_JSON(std::vector<Instance>)
-BERTH_MESSAGE(CreateEvent, phase, message, name, error, instance)
+BERTH_MESSAGE(ImageInfo, name, source, size, created_at, env, user, workdir)
+BERTH_JSON(std::vector<ImageInfo>)
+BERTH_MESSAGE(ImageRequest, name, path, packages, sandbox)
+BERTH_MESSAGE(ForkRequest, names, name)
+BERTH_MESSAGE(CreateEvent, phase, message, name, error, status, instance, image)
 BERTH_MESSAGE(ActionReply, message, name)
 BERTH_MESSAGE(ErrorReply, error)
 BERTH_MESSAGE(LogReply, log)
@@ -25,15 +30,7 @@ BERTH_MESSAGE(Finding, name, verdict, detail)
 BERTH_JSON(std::vector<Finding>)
 BERTH_JSON(Labels)
 
-namespace {
-
-#if defined(__aarch64__)
-constexpr const char* host_arch = "arm64";
-#else
-constexpr const char* host_arch = "amd64";
-#endif
-
-}  // namespace
+namespace {}  // namespace
 
 std::string_view name_of(SandboxStatus status) { return boost::describe::enum_to_string(status, ""); }
 
@@ -48,10 +45,9 @@ CreateRequest parse_create_request(std::string_view body) {
   codec::decode(value, request, "the JSON");
 
   const boost::json::object& fields = value.get_object();
-  codec::refuse_fields(fields,
-                       {"gpu", "network", "userdata", "forwards", "mounts", "socket_forwards", "from", "from_pool"});
-  if (const auto* arch = fields.if_contains("arch"); codec::asks_for_something(arch) && *arch != host_arch) {
-    fail(Fault::invalid, "\"arch\" must be the host's, which is {}", host_arch);
+  codec::refuse_fields(fields, {"gpu", "network", "userdata", "forwards", "mounts", "socket_forwards", "from_pool"});
+  if (const auto* arch = fields.if_contains("arch"); codec::asks_for_something(arch) && *arch != host_architecture) {
+    fail(Fault::invalid, "\"arch\" must be the host's, which is {}", host_architecture);
   }
   return request;
 }

@@ -35,6 +35,7 @@ struct CreateRequest {
   std::vector<SecretUse> secrets;
   std::string ttl;
   std::string sole_session;       // The key of a session; the sandbox stops when that is over.
+  std::string from;               // A sandbox to fork. Then only the name counts.
   bool ends_with_caller = false;  // On the Unix socket: the sandbox is removed when the calling process ends.
 };
 
@@ -65,12 +66,39 @@ struct Instance {
   std::optional<int> pid;
 };
 
+struct ImageInfo {
+  std::string name;
+  std::string source;
+  std::uint64_t size = 0;  // Of its layers, unpacked.
+  std::optional<std::string> created_at;
+  Environment env;
+  std::string user;
+  std::string workdir;
+};
+
+// The body of each POST under /images.
+struct ImageRequest {
+  std::string name;
+  std::string path;
+  std::vector<std::string> packages;
+  std::string sandbox;
+};
+
+// A fork takes the names, and a clone the name.
+struct ForkRequest {
+  std::vector<std::string> names;
+  std::string name;
+};
+
+// A line of the progress of making a sandbox or an image.
 struct CreateEvent {
   std::string phase;
   std::optional<std::string> message;
   std::optional<std::string> name;
   std::optional<std::string> error;
+  std::optional<int> status;  // The HTTP status that the error would have had.
   std::optional<Instance> instance;
+  std::optional<ImageInfo> image;
 };
 
 struct ActionReply {

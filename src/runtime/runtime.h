@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "image/image.h"
 #include "link/link.h"
 #include "protocol/agent_messages.h"
 #include "protocol/daemon_messages.h"
@@ -27,7 +28,7 @@ struct Limits {
 struct MachineSpec {
   std::string id;
   std::string name;
-  std::string image;
+  Image image;
   Limits limits;
   bool throwaway = false;  // It is never started again, so its disk need not survive a crash.
   GuestSetup setup;
@@ -65,6 +66,9 @@ class Runtime {
 
   // The machine that an earlier daemon started, if it still runs.
   virtual std::shared_ptr<Machine> find(const std::string& id) = 0;
+
+  // Its files as they are now, as an image with a new tree. It must be paused or stopped.
+  virtual Task<Image> capture_files(const std::string& id, Image base) = 0;
 
   // For a machine that has ended: frees all but its disk, or all. Both can be repeated.
   virtual Task<> tidy(const std::string& id) = 0;

@@ -124,10 +124,13 @@ class FileServer {
       ended = piece.empty();
       return piece;
     };
-    read_tar(next, extractor);
+    for (TarReader tar(next); auto item = tar.next();) {
+      // Libraries leave it at zero unless they are told otherwise.
+      if (item->entry.mode == 0) item->entry.mode = item->entry.kind == Kind::folder ? 0755 : 0644;
+      tar.pass_to(extractor, item->entry);
+    }
     while (!next().empty()) continue;
-    const Receipt receipt = extractor.finish();
-    if (!receipt.problems.empty()) throw Error(receipt.problems.front().fault, receipt.problems.front().message);
+    require_complete(extractor.finish());
   }
 
   [[nodiscard]] std::string put_secret(const FileRequest& request, std::string_view value) const {

@@ -28,6 +28,7 @@ struct Api {
   const Runtimes& runtimes;
   Sandboxes& sandboxes;
   Secrets& secrets;
+  Images& images;
   Events& events;
   Transcripts& transcripts;
   std::deque<std::shared_ptr<OperationView>>& operations;  // The newest, since the daemon started.
@@ -47,11 +48,16 @@ std::vector<ApiRoute> sandbox_routes();
 std::vector<ApiRoute> guest_routes();
 std::vector<ApiRoute> sandbox_file_routes();
 std::vector<ApiRoute> secret_routes();
+std::vector<ApiRoute> image_routes();
 std::vector<ApiRoute> session_routes();
 std::vector<ApiRoute> terminal_routes();
 std::vector<ApiRoute> transcript_routes();
 std::vector<ApiRoute> instance_routes();
 std::vector<ApiRoute> system_routes();
+
+// If the client asks for a stream, this answers with the work's progress, and last its result or its error. Otherwise
+// it only does the work.
+Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEvent>(ReportProgress)> work);
 
 Task<> serve_orchestrator(const Api& api, Exchange& exchange);
 Task<> serve_pty_socket(const Api& api, Exchange& exchange);

@@ -11,7 +11,6 @@ namespace berth {
 namespace {
 
 constexpr size_t most_operations = 1000;
-constexpr Duration instance_patience = std::chrono::minutes(5);
 
 Task<> list_instances(const Api& api, Exchange& exchange) {
   const auto selects = [&](const char* name, std::string_view value) {
@@ -57,7 +56,7 @@ Task<> begin_operation(const Api& api, Exchange& exchange, std::string_view kind
 }
 
 Task<> provision(const Api& api, SandboxRecord record) {
-  co_await api.sandboxes.create(std::move(record), after(instance_patience));
+  co_await api.sandboxes.create(std::move(record), Sandboxes::usual_patience);
 }
 
 Task<> create_instance(const Api& api, Exchange& exchange) {
@@ -69,7 +68,7 @@ Task<> create_instance(const Api& api, Exchange& exchange) {
 Task<> apply_action(std::shared_ptr<Sandbox> sandbox, std::string action) {
   if (action == "destroy") co_await sandbox->remove(Sandbox::Removal::regardless);
   if (action == "stop" || action == "restart") co_await sandbox->stop();
-  if (action == "start" || action == "restart") co_await sandbox->start(after(instance_patience));
+  if (action == "start" || action == "restart") co_await sandbox->start(after(Sandboxes::usual_patience));
 }
 
 Task<> change_instance(const Api& api, Exchange& exchange) {

@@ -12,19 +12,18 @@
 namespace berth {
 namespace {
 
-Time start_deadline(const Query& query) {
+Duration start_patience(const Query& query) {
   const std::string timeout = query.get("timeout");
-  return after(timeout.empty() ? std::chrono::minutes(5) : parse_duration(timeout));
+  return timeout.empty() ? Sandboxes::usual_patience : parse_duration(timeout);
 }
 
-Task<SandboxRecord> read_create_request(const Api& api, Exchange& exchange) {
+SandboxRecord record_for_caller(const Api& api, Exchange& exchange, const CreateRequest& request) {
   constexpr std::array<std::string_view, 5> waits_for_agent{"", "auto", "agent", "1", "true"};
   const std::string wait = exchange.query().get("wait");
   if (std::ranges::find(waits_for_agent, wait) == waits_for_agent.end()) {
     fail(Fault::invalid, "wait={} is not supported; use agent", printable(wait));
   }
 
-  const CreateRequest request = parse_create_request(co_await exchange.read_body(mib));
   SandboxRecord record = record_for(request, api.config);
   if (request.ends_with_caller) {
     const auto peer = peer_credentials(exchange.connection());
@@ -32,37 +31,24 @@ Task<SandboxRecord> read_create_request(const Api& api, Exchange& exchange) {
     // A caller in a pid namespace that we cannot see into is treated like a remote one.
     if (peer->pid != 0) record.owner = identify_process(peer->pid).value_or(ProcessIdentity{});
   }
-  co_return record;
-}
-
-Task<std::shared_ptr<Sandbox>> create_with_events(const Api& api, Exchange& exchange, SandboxRecord record,
-                                                  Time deadline) {
-  co_await exchange.stream_line(to_json(CreateEvent{.phase = "wait_agent", .message = "starting"}));
-  std::shared_ptr<Sandbox> sandbox;
-  CreateEvent last;
-  try {
-    sandbox = co_await api.sandboxes.create(std::move(record), deadline);
-    last = {.phase = "ready", .name = sandbox->record().name, .instance = sandbox->instance()};
-  } catch (const std::exception& error) {
-    const std::string message = to_valid_utf8(error.what());
-    last = {.phase = "error", .message = message, .error = message};
-  }
-  co_await exchange.stream_line(to_json(last));
-  co_await exchange.end_stream();
-  co_return sandbox;
+  return record;
 }
 
 Task<> create(const Api& api, Exchange& exchange) {
-  const Time deadline = start_deadline(exchange.query());
-  SandboxRecord record = co_await read_create_request(api, exchange);
-
-  std::shared_ptr<Sandbox> sandbox;
-  if (exchange.query().is_true("stream") || exchange.head().field("accept").find(ndjson_type) != std::string::npos) {
-    sandbox = co_await create_with_events(api, exchange, std::move(record), deadline);
-  } else {
-    sandbox = co_await api.sandboxes.create(std::move(record), deadline);
-    co_await exchange.reply_json(to_json(sandbox->instance()), 201);
+  const Duration patience = start_patience(exchange.query());
+  const CreateRequest request = parse_create_request(co_await exchange.read_body(mib));
+  if (!request.from.empty()) {
+    const auto children =
+        co_await api.sandboxes.fork(api.sandboxes.get(request.from), {request.name}, Sandbox::Start::now);
+    co_return co_await exchange.reply_json(to_json(children.front()->instance()), 201);
   }
+  SandboxRecord record = record_for_caller(api, exchange, request);
+  std::shared_ptr<Sandbox> sandbox;
+  co_await with_progress(exchange, [&](ReportProgress report) -> Task<CreateEvent> {
+    sandbox = co_await api.sandboxes.create(std::move(record), patience, std::move(report));
+    co_return CreateEvent{.name = sandbox->record().name, .instance = sandbox->instance()};
+  });
+  if (!exchange.answered()) co_await exchange.reply_json(to_json(sandbox->instance()), 201);
   // Nobody would know that it is there.
   if (sandbox && !exchange.delivered()) co_await sandbox->remove(Sandbox::Removal::regardless);
 }
@@ -79,7 +65,7 @@ Task<> get(const Api& api, Exchange& exchange) {
 
 Task<> start(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
-  co_await sandbox->start(start_deadline(exchange.query()));
+  co_await sandbox->start(after(start_patience(exchange.query())));
   co_await exchange.reply_json(to_json(sandbox->instance()));
 }
 
@@ -121,6 +107,29 @@ Task<> console(const Api& api, Exchange& exchange) {
 }
 
 }  // namespace
+
+Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEvent>(ReportProgress)> work) {
+  const bool streams =
+      exchange.query().is_true("stream") || exchange.head().field("accept").find(ndjson_type) != std::string::npos;
+  const auto report = [&](std::string line) -> Task<> {
+    if (!streams) co_return;
+    const bool is_start = line == Sandboxes::starting;
+    co_await exchange.stream_line(
+        to_json(CreateEvent{.phase = is_start ? "wait_agent" : "image", .message = std::move(line)}));
+  };
+  if (!streams) co_return co_await work(report);
+  CreateEvent last;
+  try {
+    last = co_await work(report);
+    last.phase = "ready";
+  } catch (const std::exception& error) {
+    const std::string message = to_valid_utf8(error.what());
+    last = {.phase = "error", .message = message, .error = message, .status = http_status(fault_of(error))};
+  }
+  co_await exchange.stream_line(to_json(last));
+  co_await exchange.end_stream();
+  co_return last;
+}
 
 std::vector<ApiRoute> sandbox_routes() {
   return {{"GET", "/vms", list},           {"POST", "/vms", create},          {"GET", "/vms/*", get},

@@ -8,6 +8,7 @@
 #include "base/units.h"
 #include "runtime/container/machine.h"
 #include "runtime/container/starter.h"
+#include "runtime/container/trees.h"
 
 namespace berth {
 namespace {
@@ -34,8 +35,8 @@ Finding judge_ids(const IdMap& ids) {
 
 class ContainerRuntime final : public Runtime {
  public:
-  ContainerRuntime(Loop& loop, std::string folder, std::string oci_choice)
-      : loop_(loop), store_(std::move(folder)), oci_choice_(std::move(oci_choice)) {}
+  ContainerRuntime(Loop& loop, ContainerStore& store, std::string oci_choice)
+      : loop_(loop), store_(store), oci_choice_(std::move(oci_choice)) {}
 
   Task<std::shared_ptr<Machine>> start(const MachineSpec& spec, Time deadline) override {
     auto started = co_await loop_.offload([&] { return start_container(store_, host(), spec, deadline); });
@@ -49,6 +50,15 @@ class ContainerRuntime final : public Runtime {
     Fd pidfd = placement && identity ? open_process(*identity) : Fd();
     if (!pidfd || wait_until_readable(pidfd.get(), Clock::now())) return nullptr;
     return watch_container(loop_, box, *placement, identity->pid, std::move(pidfd));
+  }
+
+  Task<Image> capture_files(const std::string& id, Image base) override {
+    if (base.trees.size() >= Image::most_trees) {
+      fail(Fault::too_large, "its files have passed through {} commits and forks, which is the limit",
+           Image::most_trees);
+    }
+    base.trees.insert(base.trees.begin(), co_await loop_.offload([&] { return copy_changes(store_, store_.box(id)); }));
+    co_return base;
   }
 
   Task<> tidy(const std::string& id) override {
@@ -128,7 +138,7 @@ class ContainerRuntime final : public Runtime {
   }
 
   Loop& loop_;
-  ContainerStore store_;
+  ContainerStore& store_;
   std::string oci_choice_;
   std::mutex host_mutex_;
   std::optional<ContainerHost> host_;
@@ -138,8 +148,8 @@ class ContainerRuntime final : public Runtime {
 
 }  // namespace
 
-std::unique_ptr<Runtime> make_container_runtime(Loop& loop, std::string folder, std::string oci_choice) {
-  return std::make_unique<ContainerRuntime>(loop, std::move(folder), std::move(oci_choice));
+std::unique_ptr<Runtime> make_container_runtime(Loop& loop, ContainerStore& store, std::string oci_choice) {
+  return std::make_unique<ContainerRuntime>(loop, store, std::move(oci_choice));
 }
 
 }  // namespace berth

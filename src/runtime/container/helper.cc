@@ -19,6 +19,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "image/host_image.h"
+#include "image/layer.h"
 #include "protocol/json.h"
 
 namespace berth {
@@ -90,10 +91,19 @@ std::string overlay_options(const LaunchPlan& plan, const std::string& lower, co
                      plan.throwaway ? ",volatile" : "");
 }
 
+// That part of each of the image's trees, over `bottom`.
+std::string lower_folders(const LaunchPlan& plan, std::string_view part, const std::string& bottom) {
+  std::vector<std::string> folders;
+  folders.reserve(plan.trees.size() + 1);
+  for (const std::string& tree : plan.trees) folders.push_back(fmt::format("trees/{}/{}", tree, part));
+  if (plan.on_host) folders.push_back(bottom);
+  return join(folders, ":");
+}
+
 void mount_root(const LaunchPlan& plan) {
   const std::string upper = plan.box + "/root";
   if (::mkdir(upper.c_str(), 0755) == 0) host_image::write_host_name(upper, plan.name);
-  const std::string options = overlay_options(plan, plan.layer + "/root", "root");
+  const std::string options = overlay_options(plan, lower_folders(plan, "root", plan.layer + "/root"), "root");
   make_folder(staged::root, 0755);
   if (::mount("overlay", staged::root.c_str(), "overlay", MS_NODEV, options.c_str()) == 0) return;
   fail(Fault::failed,
@@ -112,11 +122,21 @@ void mount_usr(const LaunchPlan& plan) {
   const std::string usr = staged::root + "/usr";
   mount_at(usr, "/usr", nullptr, MS_BIND | MS_REC);
   check(make_read_only(usr), "cannot make /usr read-only");
-  const std::string options = overlay_options(plan, plan.layer + "/local:/usr/local", "local");
+  const std::string options =
+      overlay_options(plan, lower_folders(plan, "local", plan.layer + "/local:/usr/local"), "local");
   if (::mount("overlay", (usr + "/local").c_str(), "overlay", MS_NODEV, options.c_str()) == 0) return;
   // The kernel takes no folder as a layer that has a mount beneath it.
   const std::string note = fmt::format("/usr/local stays read-only: {}\n", describe_errno(errno));
   std::ignore = write_all(STDERR_FILENO, note);
+}
+
+// Whiteouts and the overlay's marks are copied like any other file, and mean the same in a lower layer.
+void copy_upper_folders(const std::string& box, const std::string& tree) {
+  std::vector<std::string> argv{"cp", "--archive", "--preserve=xattr", "--reflink=auto", "--target-directory", tree};
+  for (const char* part : {"/root", "/local"}) {
+    if (path_exists(box + part)) argv.push_back(box + part);
+  }
+  if (path_exists(box + "/root")) exec(argv);
 }
 
 [[noreturn]] void launch(const LaunchPlan& plan) {
@@ -128,7 +148,7 @@ void mount_usr(const LaunchPlan& plan) {
   // The guest's root may not pass through the folders above the store, but it is in the store already.
   mount_at(staged::store, ".", nullptr, MS_BIND | MS_REC);
   mount_root(plan);
-  mount_usr(plan);
+  if (plan.on_host) mount_usr(plan);
   // The cgroups are ours to manage. runc leaves them alone if it cannot write, and crun refuses a hybrid layout.
   make_read_only("/sys/fs/cgroup");
   ::mount("tmpfs", "/sys/fs/cgroup/unified", "tmpfs", MS_RDONLY, nullptr);
@@ -168,6 +188,15 @@ int run_helper(std::span<const std::string> arguments) try {
   } else if (step == "layer" && arguments.size() == 3) {
     become_guest_root();
     build_layer(arguments[1], arguments[2] == "2");
+  } else if (step == "tree" && arguments.size() == 2) {
+    become_guest_root();
+    for (const char* part : {"/root", "/local"}) make_folder(arguments[1] + part, 0755);
+  } else if (step == "unpack" && arguments.size() == 3) {
+    become_guest_root();
+    apply_layer(3, arguments[1], std::stoul(arguments[2]));
+  } else if (step == "copy" && arguments.size() == 3) {
+    become_guest_root();
+    copy_upper_folders(arguments[1], arguments[2]);
   } else if (step == "remove" && arguments.size() == 2) {
     become_guest_root();
     exec({"rm", "-rf", "--one-file-system", "--", arguments[1]});

@@ -10,6 +10,9 @@
 //
 //   hold                    makes a namespace, and lives until its stdin closes
 //   layer PATH USERS        builds the host image's layer, with the agent read from descriptor 3
+//   tree PATH               makes the folders of an empty tree
+//   unpack PATH LAST_ID     applies the layer that descriptor 3 gives
+//   copy BOX TREE           copies what a container has changed
 //   remove PATH             removes a tree, whoever in the guest owns its files
 //   launch PLAN             mounts a container's file systems, and becomes its OCI runtime
 //
@@ -29,6 +32,8 @@ struct LaunchPlan {
   std::string name;
   std::string box;  // Relative to the store, like the layer.
   std::string layer;
+  std::vector<std::string> trees;
+  bool on_host = true;
   bool throwaway = false;
   std::string unified_cgroup;
   std::vector<std::string> v1_cgroups;

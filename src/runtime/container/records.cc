@@ -13,7 +13,8 @@ BERTH_MESSAGE(StoreFormat, version, ids)
 BOOST_DESCRIBE_STRUCT(Cgroup, (), (unified, memory, pids, cpu, freezer))
 BERTH_MESSAGE(Placement, cgroup, limits, layer, throwaway)
 BERTH_JSON(ProcessIdentity)
+BERTH_MESSAGE(ImageIndex, version, images)
 
-BERTH_MESSAGE(LaunchPlan, name, box, layer, throwaway, unified_cgroup, v1_cgroups, runtime_argv, config)
+BERTH_MESSAGE(LaunchPlan, name, box, layer, trees, on_host, throwaway, unified_cgroup, v1_cgroups, runtime_argv, config)
 
 }  // namespace berth

@@ -18,6 +18,14 @@ struct StoreFormat {
   IdMap ids;
 };
 
+// images.json
+struct ImageIndex {
+  static constexpr int current_version = 1;
+
+  int version = current_version;
+  std::vector<Image> images;
+};
+
 // placement.json, written before anything that it names is made. Beside it, process.json holds a ProcessIdentity.
 struct Placement {
   Cgroup cgroup;

@@ -37,8 +37,8 @@ GuestSetup setup_for(const MachineSpec& spec, const Cgroup& cgroup, const IdMap&
   GuestSetup setup = spec.setup;
   // As root, tar would give each file to its old owner, and fail since there is no other user.
   if (ids.single()) setup.env.try_emplace("TAR_OPTIONS", "--no-same-owner");
-  setup.cwd = host_image::working_folder;
-  setup.not_found_hint = host_image::not_found_hint;
+  if (spec.image.on_host) setup.not_found_hint = host_image::not_found_hint;
+  if (ids.single()) setup.user = "0";
   setup.memory_bytes = spec.limits.memory_mb.value * mib;
   if (cgroup.memory.empty()) setup.data_rlimit = setup.memory_bytes;
   if (cgroup.pids.empty()) setup.process_rlimit = spec.limits.processes.value;
@@ -51,6 +51,8 @@ LaunchPlan plan_for(const MachineSpec& spec, const Box& box, const Placement& pl
   return {.name = spec.name,
           .box = box.relative,
           .layer = placement.layer,
+          .trees = spec.image.trees,
+          .on_host = spec.image.on_host,
           .throwaway = spec.throwaway,
           .unified_cgroup = cgroup.unified ? cgroup.freezer : "",
           .v1_cgroups = cgroup.unified ? std::vector<std::string>() : cgroup.folders(),
@@ -89,8 +91,6 @@ pid_t hear_from_agent(int socket, const Box& box, Time deadline) {
 
 StartedContainer start_container(ContainerStore& store, const ContainerHost& host, const MachineSpec& spec,
                                  Time deadline) {
-  if (spec.image != host_image::name)
-    fail(Fault::invalid, "there is no image \"{}\"; the only one is host", spec.image);
   require_enforceable(spec.limits, host.cgroups);
   const Box box = store.box(spec.id);
   const Placement placement{host.cgroups.child("berth-" + spec.id), spec.limits, store.current_layer(), spec.throwaway};

@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/ids.h"
+#include "base/log.h"
 #include "image/host_image.h"
 #include "runtime/container/helper.h"
 #include "runtime/container/user_namespace.h"
@@ -54,7 +55,9 @@ IdMap ContainerStore::settle_ids() const {
   if (path_exists(file)) {
     const auto format = from_json<StoreFormat>(read_file(file));
     if (format.version > StoreFormat::current_version) fail(Fault::failed, "{} is from a newer berth; upgrade", path_);
-    if (!names_in(path_ + "/boxes").empty() || format.ids == IdMap::for_this_user()) return format.ids;
+    if (!names_in(path_ + "/boxes").empty() || !names_in(path_ + "/trees").empty() ||
+        format.ids == IdMap::for_this_user())
+      return format.ids;
     // The new map cannot remove files with the old ids.
     const Fd old_namespace = make_staging_namespace(format.ids);
     for (const char* folder : {"layers", "trash"}) {
@@ -82,7 +85,7 @@ void ContainerStore::open() {
   make_folder(path_, 0700);
   ids_ = settle_ids();
   Fd staging = make_staging_namespace(ids_);
-  for (const char* folder : {"", "/layers", "/boxes", "/trash"}) make_for_guest_root(path_ + folder);
+  for (const char* folder : {"", "/layers", "/trees", "/boxes", "/trash"}) make_for_guest_root(path_ + folder);
   namespace_ = std::move(staging);
 }
 
@@ -135,6 +138,18 @@ std::optional<std::string> ContainerStore::discard(const std::string& relative) 
 }
 
 void ContainerStore::remove(const std::string& relative) { run_to_end(helper({"remove", relative}, {})); }
+
+std::vector<std::string> ContainerStore::discard_trees_but(const std::set<std::string>& needed) const noexcept {
+  std::vector<std::string> trash;
+  try {
+    for (const std::string& tree : names_in(path_ + "/trees")) {
+      if (auto place = needed.contains(tree) ? std::nullopt : discard("trees/" + tree)) trash.push_back(*place);
+    }
+  } catch (const std::exception& error) {
+    log::error("cannot free an image's files", {{"error", error.what()}});
+  }
+  return trash;
+}
 
 std::vector<std::string> ContainerStore::sweep(const std::set<std::string>& known) {
   std::set<std::string> needed{layer_name()};

@@ -28,12 +28,14 @@ struct Box {
   std::string relative;
 };
 
-// The folders of the container runtime: layers/, boxes/ and trash/. Every call may block, on any thread.
+// The folders of the container runtime: layers/, trees/, boxes/ and trash/. Every call may block, on any thread.
 class ContainerStore {
  public:
   explicit ContainerStore(std::string path) : path_(std::move(path)) {}
 
   [[nodiscard]] Box box(const std::string& id) const { return {path_ + "/boxes/" + id, "boxes/" + id}; }
+  [[nodiscard]] const std::string& path() const { return path_; }
+  [[nodiscard]] std::string image_index() const { return path_ + "/images.json"; }
   void make_box(const Box& box);
 
   const IdMap& ids();
@@ -47,6 +49,8 @@ class ContainerStore {
   // Moves a folder into the trash, which is quick, and gives its new place; nothing if there was none.
   std::optional<std::string> discard(const std::string& relative) const;
   void remove(const std::string& relative);
+  // Gives their places in the trash. It leaves any that cannot be moved.
+  std::vector<std::string> discard_trees_but(const std::set<std::string>& needed) const noexcept;
 
   // Discards old layers, and throwaway boxes that a crash has made unknown. Gives all that is in the trash.
   std::vector<std::string> sweep(const std::set<std::string>& known);

@@ -1,0 +1,88 @@
+// /images, and the routes that make sandboxes from the files of another.
+
+#include "base/text.h"
+#include "base/units.h"
+#include "daemon/api/api.h"
+#include "image/tools.h"
+
+namespace berth {
+namespace {
+
+ImageInfo info_of_image(const Image& image) {
+  ImageInfo info{.name = image.name,
+                 .source = image.source,
+                 .size = image.size,
+                 .env = image.config.env,
+                 .user = image.config.user,
+                 .workdir = image.config.workdir};
+  if (image.created_at != 0) info.created_at = rfc3339_millis(image.created_at);
+  return info;
+}
+
+Task<> list_images(const Api& api, Exchange& exchange) {
+  std::vector<ImageInfo> infos;
+  for (const Image& image : api.images.all()) infos.push_back(info_of_image(image));
+  return exchange.reply_json(to_json(infos));
+}
+
+Task<Image> commit_sandbox(const Api& api, ImageRequest request) {
+  const std::string name = image_name(request.name);
+  const auto sandbox = api.sandboxes.get(request.sandbox);
+  const std::shared_ptr<void> held = api.images.hold();
+  Image image = co_await sandbox->capture_files();
+  image.name = name;
+  image.source = "committed from " + sandbox->record().name;
+  co_return co_await api.images.add(std::move(image));
+}
+
+Task<> make_image(const Api& api, Exchange& exchange) {
+  const auto request = from_json<ImageRequest>(co_await exchange.read_body(mib));
+  const std::string& way = exchange.path().at(1);
+  const auto make = [&](ReportProgress report) -> Task<CreateEvent> {
+    const std::string built_name = request.name.empty() ? std::string(debian_image) : request.name;
+    Task<Image> work = way == "pull"     ? api.images.pull(request.name, report)
+                       : way == "build"  ? api.images.build_debian(built_name, request.packages, report)
+                       : way == "import" ? api.images.import(request.name, request.path, report)
+                                         : commit_sandbox(api, request);
+    co_return CreateEvent{.image = info_of_image(co_await std::move(work))};
+  };
+  const CreateEvent made = co_await with_progress(exchange, make);
+  if (!exchange.answered()) co_await exchange.reply_json(to_json(made.image.value()), 201);
+}
+
+Task<> remove_image(const Api& api, Exchange& exchange) {
+  const Image image = api.images.get(exchange.path().at(1));
+  for (const auto& sandbox : api.sandboxes.all()) {
+    const SandboxRecord& record = sandbox->record();
+    if (record.image == image.name && !image.trees.empty() &&
+        std::ranges::count(record.base.trees, image.trees.front()) > 0) {
+      fail(Fault::conflict, "the image {} is in use by the sandbox {}", image.name, record.name);
+    }
+  }
+  co_await api.images.remove(image.name);
+  co_await exchange.reply_json(to_json(ActionReply{"deleted", image.name}));
+}
+
+Task<> fork_sandbox(const Api& api, Exchange& exchange) {
+  const std::string body = co_await exchange.read_body(mib);
+  const auto request = from_json<ForkRequest>(trim(body).empty() ? "{}" : body);
+  const bool is_clone = exchange.path().back() == "clone";
+  const auto children =
+      co_await api.sandboxes.fork(api.sandbox_of(exchange), is_clone ? std::vector{request.name} : request.names,
+                                  is_clone ? Sandbox::Start::later : Sandbox::Start::now);
+  std::vector<Instance> instances;
+  instances.reserve(children.size());
+  for (const auto& child : children) instances.push_back(child->instance());
+  co_await exchange.reply_json(is_clone ? to_json(instances.front()) : to_json(instances), 201);
+}
+
+}  // namespace
+
+std::vector<ApiRoute> image_routes() {
+  return {{"GET", "/images", list_images},        {"POST", "/images/pull", make_image},
+          {"POST", "/images/build", make_image},  {"POST", "/images/import", make_image},
+          {"POST", "/images/commit", make_image}, {"DELETE", "/images/*", remove_image},
+          {"POST", "/vms/*/fork", fork_sandbox},  {"POST", "/vms/*/clone", fork_sandbox}};
+}
+
+}  // namespace berth

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "async/loop.h"
+#include "base/process.h"
+
+namespace berth {
+
+// Takes a line for whoever waits.
+using ReportProgress = std::function<Task<>(std::string)>;
+
+// Runs a program of this machine, and reports each line that it prints. If it fails, so does this, with its last
+// words. If it is missing, the error names that Debian package.
+Task<> run_tool(Loop& loop, ChildOptions options, std::string package, ReportProgress report = {});
+
+}  // namespace berth
