@@ -46,7 +46,7 @@ berth_library(attach
   USES berth_link berth_protocol)
 
 berth_library(transfer
-  SOURCES copy.cc file_call.cc file_views.cc progress.cc secret_file.cc server.cc side.cc sync.cc wire.cc
+  SOURCES copy.cc file_call.cc file_views.cc progress.cc secret_file.cc secret_view.cc server.cc side.cc sync.cc wire.cc
   USES berth_attach berth_files)
 
 berth_library(agent
@@ -82,7 +82,7 @@ berth_library(client
 
 berth_library(cli
   SOURCES arguments.cc asciicast.cc command_verbs.cc daemon_verbs.cc detach_keys.cc env_file.cc file_verbs.cc flags.cc
-          foreground.cc git_verbs.cc guest_path.cc image_verbs.cc job_folders.cc output.cc sandbox_verbs.cc screen_formats.cc
+          foreground.cc git_ends.cc git_verbs.cc guest_path.cc image_verbs.cc job_folders.cc output.cc sandbox_verbs.cc screen_formats.cc
           secret_verbs.cc session_choice.cc session_verbs.cc stdio.cc sync_verbs.cc terminal.cc transfer_output.cc
           tui_verbs.cc verb.cc
   USES berth_client CLI11::CLI11)

@@ -23,26 +23,32 @@ add_test(NAME files COMMAND berth-files-tests)
 
 berth_tests(e2e
   SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc copy_test.cc cutting_proxy.cc
-          daemon_test.cc driving_test.cc exec_test.cc file_api_test.cc git_test.cc isolation_test.cc job.cc
+          daemon_test.cc driving_test.cc exec_test.cc file_api_test.cc git_test.cc image_test.cc isolation_test.cc job.cc
           library_test.cc lifecycle_test.cc limits_test.cc orchestration_test.cc resume_test.cc secret_test.cc
           session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc world.cc
   USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 
-foreach(file prelude.sh shell_client.py socket_client.py job/Makefile job/primes.c)
+foreach(file prelude.sh make_image.py shell_client.py socket_client.py job/Makefile job/primes.c)
   configure_file(fixtures/${file} ${PROJECT_BINARY_DIR}/fixtures/${file} COPYONLY)
 endforeach()
+
+# It is unpacked and not installed, since its package would start it on a port that is open to the network.
+set(registry ${PROJECT_BINARY_DIR}/fixtures/docker-registry)
+add_test(NAME registry COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/fetch-registry ${registry})
+set_tests_properties(registry PROPERTIES FIXTURES_SETUP registry)
 
 # berth_e2e_run(NAME COMMAND...)
 function(berth_e2e_run name)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1500)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 1500 FIXTURES_REQUIRED registry)
 endfunction()
 
 set(as ${CMAKE_CURRENT_SOURCE_DIR}/as)
 foreach(who root user bare-user)
-  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests>)
+  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*)
 endforeach()
+berth_e2e_run(e2e.debian ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=DebianImage.*)
 
 set(in_vm ${CMAKE_CURRENT_SOURCE_DIR}/in-vm)
 set(container_tests $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Isolation.*:Lifecycle.*:Limits.*:Terminal.*:Cli.Doctor*)

@@ -12,6 +12,7 @@
 #include "base/process.h"
 #include "net/bearer.h"
 #include "session/key.h"
+#include "transfer/secret_view.h"
 
 namespace berth {
 namespace {

@@ -41,9 +41,9 @@ Task<int> run(Invocation& call) {
   JobFolders folders(call.arguments);
   call.arguments.parse();
   const Command command = command_flags.command();
-  folders.prepare();
   if (folders.has_results() && command.detached)
     throw UsageError("with --detach, nobody would be there to fetch --out");
+  folders.prepare();
   Attachment::Plan plan = Attachment::starting(command);
   Client& client = call.client();
 
@@ -58,22 +58,25 @@ Task<int> run(Invocation& call) {
 
   int status = 0;
   std::exception_ptr failure;
+  bool stays = false;
   std::optional<Foreground> foreground;
   try {
     co_await folders.push(client, id, command.user);
     if (command.detached) co_return co_await start_detached(client, id, std::move(plan));
-    status =
-        co_await foreground.emplace(call.loop, client.dialer(id), std::move(plan), [&] { return discard(client, id); })
-            .run();
-    if (!co_await folders.fetch(client, id, command.user)) {
-      co_await client.keep(id);
-      tell(fmt::format("the sandbox {0} stays, with its files, until: berth rm {0}", sandbox.name));
-      co_return status != 0 ? status : 125;
-    }
+    foreground.emplace(call.loop, client.dialer(id), std::move(plan), [&] { return discard(client, id); });
+    stays = folders.has_results();
+    status = co_await foreground->run();
+    stays = !co_await folders.fetch(client, id, command.user, status != 0);
   } catch (...) {
     failure = std::current_exception();
   }
-  co_await discard(client, id);
+  if (stays) {
+    co_await client.keep(id);
+    tell(fmt::format("the sandbox {0} stays, with its files, until: berth rm {0}", sandbox.name));
+    if (status == 0) status = 125;
+  } else {
+    co_await discard(client, id);
+  }
   if (failure) std::rethrow_exception(failure);
   co_return status;
 }

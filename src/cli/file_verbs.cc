@@ -49,6 +49,10 @@ Task<int> copy_files(Invocation& call) {
   int status = 0;
   for (const std::string& word : words) {
     const OpenedEnd from = co_await open_end(call, word, user.value_or(""), needs_ids);
+    if (words.size() > 1 && from.side->locate(from.path).kind == files::Kind::absent) {
+      status |= tell_problems({{.message = fmt::format("cannot read {}: {}", word, describe_errno(ENOENT))}}, 1);
+      continue;
+    }
     const files::Receipt receipt = copy(from.end(), to.end(), ProgressBar().updater());
     status |= tell_problems(receipt.problems, receipt.failures);
   }
@@ -65,7 +69,8 @@ class PathWords {
 
   // Parses, and makes the request for those paths.
   Task<std::string> ask(FileRequest request, std::string usual_path = {}) {
-    if (words_.empty() && !usual_path.empty()) words_.push_back(usual_path);
+    if (!usual_path.empty() && (words_.empty() || (words_.size() == 1 && co_await names_sandbox(words_[0]))))
+      words_.push_back(usual_path);
     if (words_.size() < paths_ || words_.size() > paths_ + 1 || std::ranges::count(words_, "") > 0) {
       throw UsageError(
           fmt::format("give a sandbox, if there are several, and {}", paths_ == 1 ? "a path" : "two paths"));
@@ -74,13 +79,22 @@ class PathWords {
     if (place.sandbox.empty()) place = GuestPath::parse(place.path).value_or(place);
     if (place.sandbox.empty()) place.sandbox = co_await call_.sandbox();
     request.path = place.path;
-    if (paths_ == 2) request.target = words_.back();
+    if (paths_ == 2) {
+      const GuestPath target = GuestPath::parse(words_.back()).value_or(GuestPath{.path = words_.back()});
+      if (!target.sandbox.empty() && target.sandbox != place.sandbox)
+        throw UsageError("both paths must be in one sandbox; between two, use berth cp");
+      request.target = target.path;
+    }
     const auto side = co_await call_.client().files(place.sandbox, user_.value_or(""));
     if (request.op == FileOp::list && side->locate(request.path).kind != files::Kind::folder) request.op = FileOp::stat;
     co_return side->call(request);
   }
 
  private:
+  Task<bool> names_sandbox(std::string word) {
+    co_return std::ranges::count(co_await call_.client().list(), word, &Instance::name) > 0;
+  }
+
   Invocation& call_;
   size_t paths_;
   std::vector<std::string> words_;

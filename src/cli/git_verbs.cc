@@ -1,197 +1,226 @@
-// berth git. The two gits speak their own protocol, with `berth x` between them.
+// berth git.
 
-#include <boost/algorithm/string/replace.hpp>
-#include <filesystem>
+#include <map>
+#include <set>
 
-#include "base/file.h"
 #include "base/text.h"
+#include "cli/git_ends.h"
 #include "cli/guest_path.h"
 #include "cli/output.h"
 #include "cli/transfer_output.h"
-#include "files/git.h"
+#include "files/path.h"
 
 namespace berth {
 namespace {
 
-using Words = std::vector<std::string>;
+using Words = GitEnd::Words;
 
-// Git's last words say what went wrong.
-[[noreturn]] void fail_as_git(std::string_view where, std::string_view printed) {
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(printed, '\n')) {
-    if (!line.starts_with("hint:") && line.find("ext::") == std::string_view::npos) lines.emplace_back(trim(line));
+// A repository here, and a folder in a sandbox.
+struct GitPair {
+  GitPair(Invocation& call, const FolderPair& folders, Instance its_sandbox, std::unique_ptr<RemoteSide> its_files,
+          const std::string& user)
+      : top(folders.host()),
+        host(top),
+        sandbox(std::move(its_sandbox)),
+        files(std::move(its_files)),
+        folder(files->locate(folders.guest().path).path),
+        guest(call.client().endpoint(), sandbox.id, folder, user) {}
+
+  [[nodiscard]] bool guest_has(std::string_view name) const {
+    return files->locate(files::join_path(folder, name)).kind != files::Kind::absent;
   }
-  fail(Fault::failed, "git failed {}: {}", where, join(std::span(lines).last(std::min<size_t>(lines.size(), 4)), "; "));
+
+  std::string top;
+  HostGit host;
+  Instance sandbox;
+  std::unique_ptr<RemoteSide> files;
+  std::string folder;
+  GuestGit guest;
+};
+
+Task<std::unique_ptr<GitPair>> parse_pair(Invocation& call, files::End source) {
+  std::optional<std::string> user;
+  const FolderPair folders(call.arguments, source);
+  call.arguments.option("-u,--user", "USER[:GROUP]", user, file_user_help);
+  call.arguments.parse();
+  Instance sandbox = co_await sandbox_of(call, folders.guest());
+  auto files = co_await call.client().files(sandbox.id, user.value_or(""));
+  co_return std::make_unique<GitPair>(call, folders, std::move(sandbox), std::move(files), user.value_or(""));
 }
 
-class GitPair {
+class GitPush {
  public:
-  GitPair(Invocation& call, files::End source) : call_(call), folders_(call.arguments, source) {
-    call.arguments.option("-u,--user", "USER[:GROUP]", user_, file_user_help);
-  }
+  GitPush(GitPair& pair, bool force) : pair_(pair), host_(pair.host), guest_(pair.guest), force_(force) {}
 
-  Task<> open() {
-    top_ = folders_.host();
-    if (!path_exists(top_ + "/.git")) fail(Fault::invalid, "{} is not the top folder of a git repository", top_);
-    sandbox_ = co_await sandbox_of(call_, folders_.guest());
-    files_ = co_await call_.client().files(sandbox_.id, user_.value_or(""));
-    folder_ = files_->locate(folders_.guest().path).path;
-  }
-
-  Task<int> push(bool force) {
-    const std::string branch = ask_host({"symbolic-ref", "--quiet", "HEAD"});
-    const std::string commit = ask_host({"rev-parse", "--quiet", "--verify", "HEAD"});
-    if (!has_repository()) {
-      files_->make_root(folder_);
-      co_await in_guest({"init", "--quiet", "--object-format=" + on_host({"rev-parse", "--show-object-format"})});
-    } else if (!force) {
-      co_await require_pulled(branch);
+  int run() {
+    if (!pair_.guest_has(".git")) {
+      pair_.files->make_root(pair_.folder);
+      guest_.run({"init", "--quiet", "--object-format=" + host_.run({"rev-parse", "--show-object-format"})});
     }
+    old_head_ = guest_.commit_of("HEAD");
+    old_tip_ = guest_.commit_of(moved_ref());
+    const bool moves_head = old_head_ != commit_ || guest_.ask({"symbolic-ref", "--quiet", "HEAD"}) != branch_;
+    if (moves_head && !force_) require_nothing_unsaved();
     for (const char* key : {"user.name", "user.email"}) {
-      if (const std::string value = ask_host({"config", key}); !value.empty())
-        co_await in_guest({"config", "--", key, value});
+      if (const std::string value = host_.ask({"config", key}); !value.empty())
+        guest_.run({"config", "--", key, value});
     }
-    if (!commit.empty()) push_history(commit);
+    if (!commit_.empty()) push_history();
 
     // The files go by a sync and not by a checkout, which leaves the guest's own edits alone and brings ours along.
     LocalSide disk;
+    SyncOptions options{.plan = {.remove = true, .force = force_}};
+    if (!old_head_.empty()) options.find_expendable = std::bind_front(&GitPush::find_committed, this);
     const SyncReport report =
-        SyncPair(disk, top_, *files_, folder_).run({.plan = {.remove = true, .force = force}}, baselines_of(sandbox_));
+        SyncPair(disk, pair_.top, *pair_.files, pair_.folder).run(options, baselines_of(pair_.sandbox));
     print(format_sync(report, Detail::usual, false));
-    if (!report.applied)
+    if (!report.applied) {
       fail(Fault::conflict,
            "those changed on both sides, so the sandbox's files and branch are as they were; --force lets yours win");
-    if (!branch.empty()) co_await in_guest({"symbolic-ref", "HEAD", branch});
-    if (!commit.empty()) {
-      co_await in_guest({"update-ref", "-m", "berth git push", "--no-deref", branch.empty() ? "HEAD" : branch, commit});
-      co_await in_guest({"reset", "--quiet"});
     }
-    co_return tell_problems(report.problems, report.failures);
-  }
-
-  Task<> pull() {
-    if (!has_repository())
-      fail(Fault::not_found, "{}:{} is not the top folder of a git repository", sandbox_.name, folder_);
-    const std::string prefix = fmt::format("refs/remotes/berth/{}/", sandbox_.name);
-    Words fetch{"-c",
-                "fetch.fsckObjects=true",
-                "fetch",
-                "--quiet",
-                "--no-tags",
-                "--no-prune",
-                "--no-write-fetch-head",
-                "--no-recurse-submodules",
-                "--no-auto-gc",
-                "--no-write-commit-graph",
-                url(),
-                "+refs/heads/*:" + prefix + "*"};
-    const bool detached = exit_status((co_await run_in_guest({"symbolic-ref", "--quiet", "HEAD"})).outcome) == 1;
-    if (detached) fetch.push_back("+HEAD:" + prefix + "DETACHED");
-    const Words list{"for-each-ref", "--format=%(refname:lstrip=2) %(objectname:short) %(subject)", prefix};
-    const std::string before = "\n" + on_host(list) + "\n";
-    on_host(fetch);
-    std::string changed;
-    for (const std::string after = on_host(list); const std::string_view line : split(after, '\n')) {
-      if (before.find(fmt::format("\n{}\n", line)) == std::string::npos) changed += printable(line) + "\n";
-    }
-    changed.empty() ? tell("there are no new commits") : print(changed);
+    if (moves_head) move_head();
+    return tell_problems(report.problems, report.failures);
   }
 
  private:
-  bool has_repository() { return files_->locate(folder_ + "/.git").kind != files::Kind::absent; }
+  static constexpr const char* last_pushed = "refs/berth/pushed";
 
-  void push_history(const std::string& commit) const {
-    Words push{"push",
-               "--quiet",
-               "--no-verify",
-               "--no-signed",
-               "--no-follow-tags",
-               "--recurse-submodules=no",
-               url(),
-               "+" + commit + ":refs/berth/pushed"};
-    // Git 2.39 cannot take in one shallow history for two refs at once.
-    if (ask_host({"rev-parse", "--is-shallow-repository"}) == "true") on_host(push);
-    push.insert(push.end(), {"+refs/heads/*:refs/remotes/host/*", "+refs/tags/*:refs/tags/*"});
-    on_host(push);
+  [[nodiscard]] std::string moved_ref() const { return branch_.empty() ? "HEAD" : branch_; }
+
+  // To have fetched a commit is not enough, since the next pull would drop it along with the sandbox's branch.
+  bool is_on_branch_here(const std::string& commit) {
+    return host_.holds({"cat-file", "-e", commit}) &&
+           (host_.holds({"merge-base", "--is-ancestor", commit, "HEAD"}) ||
+            !host_.run({"for-each-ref", "--count=1", "--contains", commit, "refs/heads"}).empty());
   }
 
-  // A branch that a push moves must not be the last to lead to a commit.
-  Task<> require_pulled(std::string branch) {
-    for (const std::string& name : Words{"HEAD", branch.empty() ? "HEAD" : branch}) {
-      const std::string tip(trim((co_await run_in_guest({"rev-parse", "--quiet", "--verify", name})).out));
-      const bool is_id = tip.size() <= 64 && tip.find_first_not_of("0123456789abcdef") == std::string::npos;
-      if (tip.empty() || (is_id && files::run_git(top_, {"cat-file", "-e", tip}).status == 0)) continue;
-      fail(Fault::conflict, "the sandbox has commits that are not here; run berth git pull first, or use --force");
+  void require_nothing_unsaved() {
+    const std::string ours = guest_.commit_of(last_pushed);
+    for (const std::string& commit : std::set{old_head_, old_tip_}) {
+      if (commit.empty() || commit == ours || is_on_branch_here(commit)) continue;
+      fail(Fault::conflict,
+           "the sandbox has commits that are on no branch here; merge them after berth git pull, or use --force");
+    }
+    constexpr std::array under_way{".git/MERGE_HEAD", ".git/CHERRY_PICK_HEAD", ".git/rebase-merge",
+                                   ".git/rebase-apply"};
+    if (!guest_.holds({"diff", "--cached", "--quiet"}) ||
+        std::ranges::any_of(under_way, [&](auto name) { return pair_.guest_has(name); })) {
+      fail(Fault::conflict,
+           "the sandbox has staged changes, or is in a merge or a rebase; finish that there, or use --force");
     }
   }
 
-  [[nodiscard]] std::string url() const {
-    Words words{std::filesystem::read_symlink("/proc/self/exe"),
-                "x",
-                sandbox_.id,
-                "--workdir",
-                folder_,
-                "--user",
-                user_.value_or("")};
-    if (!user_) words.resize(words.size() - 2);
-    for (std::string& word : words) {
-      boost::replace_all(word, "%", "%%");
-      boost::replace_all(word, " ", "% ");
+  void push_history() {
+    const auto push = [&](const Words& what) {
+      Words words{"push",      "--quiet", "--no-verify", "--no-signed", "--no-follow-tags", "--recurse-submodules=no",
+                  guest_.url()};
+      words.insert(words.end(), what.begin(), what.end());
+      return words;
+    };
+    // First and alone, since git 2.39 cannot take in one shallow history for two refs at once.
+    host_.run(push({"+" + commit_ + ":refs/berth/offered"}));
+    // A branch that has become a folder of branches needs a second go.
+    const Words branches = push({"--prune", "+refs/heads/*:refs/remotes/host/*"});
+    if (!host_.holds(branches)) host_.run(branches);
+    if (!host_.run({"for-each-ref", "--count=1", "refs/tags"}).empty() &&
+        !host_.holds(push({"refs/tags/*:refs/tags/*"}))) {
+      tell("some tags were not pushed; the sandbox keeps its own of the same names");
     }
-    return fmt::format("ext::{} -- git -c receive.shallowUpdate=true %s .", join(words, " "));
   }
 
-  // Empty if git has no answer.
-  [[nodiscard]] std::string ask_host(const Words& arguments) const {
-    const files::GitResult result = files::run_git(top_, arguments);
-    if (result.status > 1) fail_as_git("here", result.err);
-    return std::string(trim(result.out));
+  // What is as in the sandbox's last commit is safe in history, whether or not a sync has seen it.
+  files::IsExpendable find_committed() {
+    std::set<std::string, std::less<>> clean;
+    std::set<std::string, std::less<>> changed;
+    for (const std::string all = guest_.run({"ls-files", "-z", "-v"}); const std::string_view line : split(all, '\0')) {
+      if (line.starts_with("H ")) clean.emplace(line.substr(2));
+    }
+    const std::string differing =
+        guest_.run({"diff", "-z", "--name-only", "--no-renames", "--no-ext-diff", old_head_, "--"});
+    for (const std::string_view path : split(differing, '\0')) changed.emplace(path);
+    return [clean = std::move(clean), changed = std::move(changed)](std::string_view path, bool is_there) {
+      return !changed.contains(path) && (!is_there || clean.contains(path));
+    };
   }
 
-  std::string on_host(Words arguments) const {  // NOLINT(modernize-use-nodiscard)
-    arguments.insert(arguments.begin(), {"-c", "protocol.ext.allow=always"});
-    const files::GitResult result = files::run_git(top_, arguments);
-    // A ref that git turns down for want of older history is only a warning to it.
-    if (result.status != 0 || result.err.find("shallow roots") != std::string::npos) fail_as_git("here", result.err);
-    return std::string(trim(result.out));
+  // Git refuses if the sandbox has committed meanwhile.
+  void move_head() {
+    if (guest_.commit_of("HEAD") != old_head_)
+      fail(Fault::conflict, "the sandbox made a commit during the push; pull, and push again");
+    for (const std::string& commit : std::set{old_head_, old_tip_}) {
+      if (force_ && !commit.empty()) guest_.run({"update-ref", "refs/berth/replaced/" + commit, commit});
+    }
+    if (!commit_.empty())
+      guest_.run({"update-ref", "-m", "berth git push", "--no-deref", moved_ref(), commit_, old_tip_});
+    if (!branch_.empty()) guest_.run({"symbolic-ref", "HEAD", branch_});
+    if (commit_.empty()) return;
+    guest_.run({"update-ref", last_pushed, commit_});
+    guest_.run({"reset", "--quiet"});
   }
 
-  Task<CommandResult> run_in_guest(Words arguments) {
-    arguments.insert(arguments.begin(), "git");
-    CommandResult result = co_await call_.client().run(
-        sandbox_.id, {.argv = std::move(arguments), .cwd = folder_, .user = user_.value_or("")});
-    if (!result.outcome.started()) fail(Fault::failed, "the sandbox cannot run git: {}", result.outcome.error);
-    co_return result;
-  }
-
-  Task<> in_guest(Words arguments) {
-    const CommandResult result = co_await run_in_guest(std::move(arguments));
-    if (exit_status(result.outcome) != 0) fail_as_git("in the sandbox", result.err.substr(0, 2000));
-  }
-
-  Invocation& call_;
-  FolderPair folders_;
-  std::optional<std::string> user_;
-  std::string top_;
-  Instance sandbox_;
-  std::unique_ptr<RemoteSide> files_;
-  std::string folder_;
+  GitPair& pair_;
+  HostGit& host_;
+  GuestGit& guest_;
+  bool force_;
+  std::string branch_ = host_.ask({"symbolic-ref", "--quiet", "HEAD"});
+  std::string commit_ = host_.commit_of("HEAD");
+  std::string old_head_;
+  std::string old_tip_;
 };
 
 Task<int> git_push(Invocation& call) {
   bool force = false;
-  GitPair pair(call, files::host_end);
   call.arguments.flag("-f,--force", force, "Even over the sandbox's own commits, and its edits to the same files");
-  call.arguments.parse();
-  co_await pair.open();
-  co_return co_await pair.push(force);
+  const auto pair = co_await parse_pair(call, files::host_end);
+  co_return GitPush(*pair, force).run();
+}
+
+// By name: the short id, and the subject.
+std::map<std::string, std::string> tips_beneath(HostGit& host, const std::string& prefix) {
+  std::map<std::string, std::string> tips;
+  const std::string lines =
+      host.run({"for-each-ref", "--format=%(refname:lstrip=2) %(objectname:short) %(subject)", prefix});
+  for (const std::string_view line : split(lines, '\n')) tips.emplace(cut(line, ' '));
+  return tips;
 }
 
 Task<int> git_pull(Invocation& call) {
-  GitPair pair(call, files::guest_end);
-  call.arguments.parse();
-  co_await pair.open();
-  co_await pair.pull();
+  const auto pair = co_await parse_pair(call, files::guest_end);
+  if (!pair->guest_has(".git"))
+    fail(Fault::not_found, "{}:{} is not the top folder of a git repository", pair->sandbox.name, pair->folder);
+  HostGit& host = pair->host;
+  const std::string prefix = fmt::format("refs/remotes/berth/{}/", pair->sandbox.name);
+  Words fetch{"-c",
+              "fetch.fsckObjects=true",
+              "fetch",
+              "--quiet",
+              "--no-tags",
+              "--no-prune",
+              "--no-write-fetch-head",
+              "--no-recurse-submodules",
+              "--no-auto-gc",
+              "--no-write-commit-graph",
+              pair->guest.url(),
+              "+refs/heads/*:" + prefix + "*"};
+  if (pair->guest.ask({"symbolic-ref", "--quiet", "HEAD"}).empty()) fetch.push_back("+HEAD:" + prefix + "DETACHED");
+  const auto before = tips_beneath(host, prefix);
+  if (const files::GitResult first = host.attempt(fetch); first.status != 0 || !first.err.empty()) {
+    // A branch that has become a folder of branches is in the way.
+    if (first.err.find("cannot lock ref") != std::string::npos) *std::ranges::find(fetch, "--no-prune") = "--prune";
+    host.run(fetch);
+  }
+
+  auto after = tips_beneath(host, prefix);
+  if (after == before) tell("there are no new commits");
+  for (const auto& [name, tip] : before) {
+    const std::string id(cut(tip, ' ').first);
+    if (after.contains(name) && after[name] == tip) {
+      after.erase(name);
+    } else if (host.run({"for-each-ref", "--count=1", "--contains", id}).empty()) {
+      tell(fmt::format("{0} was at {1}, which is now on no branch; to keep it: git branch NAME {1}", name, id));
+    }
+  }
+  for (const auto& [name, tip] : after) print(printable(fmt::format("{} {}", name, tip)) + "\n");
   co_return 0;
 }
 

@@ -6,16 +6,6 @@
 #include "files/path.h"
 
 namespace berth {
-namespace {
-
-// Patterns that ignore all of a folder but this name.
-std::vector<std::string> all_but(std::string_view name) {
-  std::string literal;
-  for (const char letter : name) literal += letter == '\n' ? "?" : fmt::format("\\{}", letter);
-  return {"/*", "!/" + literal};
-}
-
-}  // namespace
 
 JobFolders::JobFolders(Arguments& arguments) {
   arguments.option("--in", "DIR[:GUEST]", inputs_, "First push this folder, to /work or to GUEST");
@@ -46,15 +36,20 @@ Task<> JobFolders::push(Client& client, std::string sandbox, std::string user) c
   }
 }
 
-bool JobFolders::fetch_one(RemoteSide& guest, const Result& result) {
+bool JobFolders::fetch_one(RemoteSide& guest, const Result& result, bool job_failed) {
   SyncOptions options{.plan = {.source = files::guest_end},
                       .ignore = {.gitignore = false, .berthignore = false},
                       .despite_conflicts = true};
-  std::string folder = result.guest;
-  if (guest.locate(folder).kind == files::Kind::file) {
-    const auto [parent, name] = files::split_path(result.guest);
-    options.ignore.excludes = all_but(name);
-    folder = parent.empty() && !folder.starts_with('/') ? "." : std::string(parent) + "/";
+  const Location source = guest.locate(result.guest);
+  if (source.kind == files::Kind::absent && job_failed) {
+    tell(fmt::format("the command left no {}", result.guest));
+    return true;
+  }
+  std::string folder = source.path;
+  if (source.kind == files::Kind::file) {
+    const auto [parent, name] = files::split_path(source.path);
+    options.ignore.excludes = {"/*", "!/" + files::literal_pattern(name)};
+    folder = std::string(parent) + "/";
   }
   LocalSide host;
   const SyncReport report = [&] {
@@ -63,16 +58,17 @@ bool JobFolders::fetch_one(RemoteSide& guest, const Result& result) {
     return SyncPair(host, result.host, guest, folder).run(options, result.before);
   }();
   for (const std::string& path : report.conflicts) {
-    tell(fmt::format("{} was changed here meanwhile, and is not overwritten", files::join_path(result.host, path)));
+    tell(fmt::format("{} was changed here meanwhile, or by another --out, and is not overwritten",
+                     files::join_path(result.host, path)));
   }
   return tell_problems(report.problems, report.failures) == 0 && report.conflicts.empty();
 }
 
-Task<bool> JobFolders::fetch(Client& client, std::string sandbox, std::string user) const {
+Task<bool> JobFolders::fetch(Client& client, std::string sandbox, std::string user, bool job_failed) const {
   bool complete = true;
   for (const Result& result : results_) {
     try {
-      complete &= fetch_one(*co_await client.files(sandbox, user), result);
+      complete &= fetch_one(*co_await client.files(sandbox, user), result, job_failed);
     } catch (const std::exception& error) {
       tell(fmt::format("cannot fetch {}: {}", result.guest, error.what()));
       complete = false;

@@ -13,11 +13,11 @@ class JobFolders {
 
   // After parsing. Notes what the destinations hold, so that a file that is changed there from now on is kept.
   void prepare();
-  [[nodiscard]] bool has_results() const { return !results_.empty(); }
+  [[nodiscard]] bool has_results() const { return !outputs_.empty(); }
 
   Task<> push(Client& client, std::string sandbox, std::string user) const;
   // False if something is left that only the sandbox has. It has then said why.
-  Task<bool> fetch(Client& client, std::string sandbox, std::string user) const;
+  Task<bool> fetch(Client& client, std::string sandbox, std::string user, bool job_failed) const;
 
  private:
   struct Result {
@@ -26,7 +26,7 @@ class JobFolders {
     files::Baseline before;
   };
 
-  static bool fetch_one(RemoteSide& guest, const Result& result);
+  static bool fetch_one(RemoteSide& guest, const Result& result, bool job_failed);
 
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;

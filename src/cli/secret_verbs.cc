@@ -75,6 +75,13 @@ Task<int> set_secret(Invocation& call) {
   if (value.empty()) fail(Fault::invalid, "the value is empty, so nothing was stored");
   if (value.size() > largest_secret) fail(Fault::too_large, "a secret is limited to {}", format_size(largest_secret));
   secret.data_base64 = to_base64(value);
+  // A new value must not open the file to more users than the old one was.
+  for (const SecretMessage& old : co_await call.client().secrets()) {
+    if (old.name != secret.name) continue;
+    if (!secret.mode) secret.mode = old.mode;
+    if (!secret.uid) secret.uid = old.uid;
+    if (!secret.gid) secret.gid = old.gid;
+  }
   co_await call.client().set_secret(std::move(secret));
   co_return 0;
 }
@@ -85,8 +92,8 @@ Task<int> list_secrets(Invocation& call) {
   const auto secrets = co_await call.client().secrets();
   Table table{{"NAME", "SIZE", "MODE", "OWNER", "AGE"}};
   for (const SecretMessage& secret : secrets) {
-    table.push_back({secret.name.value_or(""), format_size(secret.size.value_or(0)), secret.mode.value_or(""),
-                     secret.uid ? std::to_string(*secret.uid) : "default",
+    table.push_back({secret.name.value_or(""), secret.size ? format_size(*secret.size) : "damaged",
+                     secret.mode.value_or(""), secret.uid ? std::to_string(*secret.uid) : "default",
                      format_age(parse_rfc3339(secret.updated_at.value_or("")).value_or(unix_ms()))});
   }
   call.json() ? print_json(secrets) : print_table(table);

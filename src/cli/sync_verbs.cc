@@ -31,7 +31,7 @@ class SyncVerb {
 
   Task<int> run() {
     sandbox_ = co_await sandbox_of(call_, folders_.guest());
-    co_await connect();
+    co_await connect(Endpoint::Start::yes);
     if (!watch_) co_return sync_once();
     host_.start_watching();
     co_await follow();
@@ -39,8 +39,8 @@ class SyncVerb {
   }
 
  private:
-  Task<> connect() {
-    guest_ = co_await call_.client().files(sandbox_.id, user_.value_or(""));
+  Task<> connect(Endpoint::Start start) {
+    guest_ = co_await call_.client().files(sandbox_.id, user_.value_or(""), start);
     if (watch_ && options_.plan.source == files::guest_end) guest_->start_watching();
   }
 
@@ -70,16 +70,19 @@ class SyncVerb {
   Task<> follow() {
     while (true) {
       try {
+        if (!guest_) co_await connect(Endpoint::Start::if_crashed);
         sync_once();
         // A conflict can be settled on the side that is not watched.
         Side& source = options_.plan.source == files::host_end ? static_cast<Side&>(host_) : *guest_;
         while (!source.await_change() && conflicts_.empty()) continue;
         continue;
       } catch (const Error& error) {
-        if (error.fault() != Fault::disconnected) throw;
+        const bool is_away = !guest_ && (error.fault() == Fault::unavailable || error.fault() == Fault::conflict);
+        if (!is_away && error.fault() != Fault::disconnected) throw;
+        if (guest_) tell("the connection was lost; waiting for the sandbox");
       }
+      guest_ = nullptr;
       co_await sleep_for(std::chrono::milliseconds(200));
-      co_await connect();
     }
   }
 

@@ -235,9 +235,9 @@ Task<> Client::stop_session(std::string sandbox, std::string key) {
   co_await fetch({.method = "POST", .target = path_of(sandbox, fmt::format("/sessions/{}/stop", percent_encode(key)))});
 }
 
-Task<std::unique_ptr<RemoteSide>> Client::files(std::string sandbox, std::string user) {
+Task<std::unique_ptr<RemoteSide>> Client::files(std::string sandbox, std::string user, Endpoint::Start start) {
   raise_descriptor_limit();  // A walk keeps a folder open for each level.
-  const auto connection = co_await connect(Endpoint::Start::yes);
+  const auto connection = co_await connect(start);
   co_await exchange(*connection, {.target = path_of(sandbox, "/files?user=" + percent_encode(user)),
                                   .upgrade = std::string(file_protocol)});
   co_return std::make_unique<RemoteSide>(duplicate(connection->stream().socket()->get()));

@@ -85,7 +85,8 @@ class Client {
   Task<> stop_session(std::string sandbox, std::string key);
 
   // A sandbox's files, for `copy` and SyncPair, with the rights of a user that is named as in Command::user.
-  Task<std::unique_ptr<RemoteSide>> files(std::string sandbox, std::string user = {});
+  Task<std::unique_ptr<RemoteSide>> files(std::string sandbox, std::string user = {},
+                                          Endpoint::Start start = Endpoint::Start::yes);
 
   Task<std::vector<ImageInfo>> images();
   // The way is pull, build, import or commit.

@@ -200,7 +200,11 @@ Task<> Sandbox::set_paused(bool paused) {
 Task<Image> Sandbox::capture_files() {
   const auto turn = co_await begin_change();
   const bool pauses = machine_ && !machine_->paused();
-  if (pauses) co_await machine_->set_paused(true);
+  try {
+    if (pauses) co_await machine_->set_paused(true);
+  } catch (const Error& error) {
+    fail(error.fault(), "{} cannot be copied while it runs, so stop it first: {}", record_.name, error.what());
+  }
   Image image;
   const auto capture = [&]() -> Task<> { image = co_await runtime_.capture_files(record_.id, record_.base); };
   const auto run_on = [&]() -> Task<> {

@@ -43,7 +43,8 @@ std::vector<SecretMessage> Secrets::list() const {
     try {
       if (entry.path().extension() == ".json") all.push_back(get(entry.path().stem()).describe());
     } catch (const Error& error) {
-      if (error.fault() == Fault::failed) throw;  // Otherwise it has just been removed, or is no secret.
+      // A damaged one must not hide the others. Any other has just been removed, or is no secret.
+      if (error.fault() == Fault::failed) all.push_back({.name = entry.path().stem()});
     }
   }
   std::ranges::sort(all, {}, &SecretMessage::name);

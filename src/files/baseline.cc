@@ -3,14 +3,50 @@
 #include <fcntl.h>
 #include <sys/file.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <thread>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "files/digest.h"
 #include "files/packing.h"
+#include "files/path.h"
 
 namespace berth::files {
+
+void forget_missing(Baseline& baseline, const Listing& listing) {
+  std::erase_if(baseline.paths, [&](const Synced& synced) {
+    return !std::ranges::binary_search(listing, synced.path, in_tree_order, &Listed::path);
+  });
+}
+
+void guard_if_rules_change(Baseline& baseline, const Steps& steps, const Listing& host) {
+  const auto is_of_rules = [](const Step& step) {
+    const std::string name = lower_case(split_path(step.path).second);
+    return name == ".gitignore" || name == ".berthignore";
+  };
+  if (std::ranges::none_of(steps.copies, is_of_rules) && std::ranges::none_of(steps.removals, is_of_rules)) return;
+  // One that has been synced was ignored only for this run, or is no secret.
+  std::set<std::string> guarded(baseline.guarded.begin(), baseline.guarded.end());
+  for (const Listed& item : host) {
+    if (item.version.kind == Kind::ignored &&
+        !std::ranges::binary_search(baseline.paths, item.path, in_tree_order, &Synced::path)) {
+      guarded.insert(item.path);
+    }
+  }
+  baseline.guarded.assign(guarded.begin(), guarded.end());
+}
+
+std::vector<std::string> hold_back(const Baseline& baseline, Listing& host) {
+  std::vector<std::string> held;
+  for (const std::string& path : baseline.guarded) {
+    const auto item = std::ranges::lower_bound(host, path, in_tree_order, &Listed::path);
+    if (item == host.end() || item->path != path) continue;
+    if (std::exchange(item->version.kind, Kind::ignored) != Kind::ignored) held.push_back(path);
+  }
+  return held;
+}
 
 BaselineFile::BaselineFile(const std::string& folder, std::string_view host_root, std::string_view guest_root) {
   constexpr Duration patience = std::chrono::minutes(10);

@@ -27,7 +27,17 @@ struct Synced {
 struct Baseline {
   IgnoreSources rules;        // Of the last run, with which the guest can begin before the host has found its own.
   std::vector<Synced> paths;  // In tree order.
+  std::array<std::uint64_t, 2> births{};  // Of the two roots.
+  std::vector<std::string> guarded;       // What the host ignored when a pull changed its rules. Sorted.
 };
+
+// For a root that is not the one of the last run, as a tmpfs is after a restart: what it lacks was never deleted.
+void forget_missing(Baseline& baseline, const Listing& listing);
+
+// A guest must not get an ignored file by editing the rule that ignores it. The first is for the steps of a pull. The
+// second marks those paths as ignored, and gives the ones that were not.
+void guard_if_rules_change(Baseline& baseline, const Steps& steps, const Listing& host);
+std::vector<std::string> hold_back(const Baseline& baseline, Listing& host);
 
 // The stored baseline of one pair of folders. While it lives, no other run can have it.
 class BaselineFile {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "files/entry.h"
@@ -12,16 +13,22 @@ namespace berth::files {
 
 Digest digest_of(std::string_view bytes);
 
+// Blocks of zeros are counted and not hashed, so a hole of any size takes no time, and equals zeros that are written.
 class Digester {
  public:
   Digester();
 
   void add(std::string_view bytes);
-  // Of all since the last call.
+  void add_zeros(std::uint64_t count);
+  // Of all since the last call. For less than a block, it is that of `digest_of`.
   Digest take();
 
  private:
+  void add_block(std::string_view block);
+
   std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+  std::string partial_;
+  std::uint64_t zero_blocks_ = 0;
 };
 
 }  // namespace berth::files

@@ -21,11 +21,13 @@ enum class Kind : std::uint8_t {
   fifo,
   special,     // A socket or a device.
   ignored,     // In a listing, like the next two.
-  reserved,    // Git's, or a file that is still being written.
+  reserved,    // Git's, a draft, or a link to a secret.
   unreadable,  // A folder whose content is unknown, which is not the same as empty.
 };
 
 Kind kind_of(const struct stat& status);
+
+inline constexpr std::string_view secrets_folder = "/run/berth/secrets";
 
 // Setuid and setgid are never carried, since the owner is not.
 inline constexpr std::uint16_t carried_mode_bits = 01777;
@@ -53,9 +55,14 @@ struct Version {
   Kind kind = Kind::absent;
   std::uint16_t mode = 0;
   std::uint64_t size = 0;
-  std::int64_t mtime = 0;
+  std::uint64_t mtime = 0;  // As `in_nanoseconds` gives it.
   Digest digest{};
 };
+
+// Only to compare for equality, since it wraps around.
+constexpr std::uint64_t in_nanoseconds(std::uint64_t seconds, std::uint64_t fraction) {
+  return (seconds * 1'000'000'000) + fraction;
+}
 
 struct Listed {
   std::string path;

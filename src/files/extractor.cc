@@ -14,6 +14,14 @@ constexpr size_t largest_batched = size_t{128} << 10;
 constexpr size_t most_in_batch = 64;
 constexpr size_t largest_batch = size_t{1} << 20;
 
+// Gives the mode that it had, if that had to change.
+std::optional<mode_t> make_writable(int folder) {
+  struct stat status{};
+  if (::fstat(folder, &status) < 0 || (status.st_mode & S_IRWXU) == S_IRWXU) return std::nullopt;
+  const mode_t mode = status.st_mode & ALLPERMS;
+  return ::fchmodat(folder, ".", mode | S_IRWXU, 0) == 0 ? std::optional(mode) : std::nullopt;
+}
+
 void check_written(int cause, const Place& place) {
   if (cause != 0) throw std::system_error(cause, std::generic_category(), "cannot write " + place.shown);
 }
@@ -80,6 +88,13 @@ Extractor::Arrival Extractor::prepare(const Entry& entry, std::optional<Stamp> r
     if (options_.is_archive) place_folder(0755, {folder, missing, shown, options_.owner});
   };
   std::shared_ptr<Folder> folder = folders_.enter(parent, make);
+  // A sync has no entry for a folder that has not changed.
+  if (options_.steps && !folder->on_leave) {
+    const auto mode = make_writable(folder->fd.get());
+    folder->on_leave = [mode](int opened) {
+      if (mode) std::ignore = ::fchmodat(opened, ".", *mode, 0);
+    };
+  }
   const int fd = folder->fd.get();
   return {entry, std::move(folder), {fd, std::string(name), shown, options_.owner, replaces}};
 }
@@ -162,9 +177,7 @@ void Extractor::open_folder(const Arrival& arrival) {
   const Entry& entry = arrival.entry;
   if (!arrival.place.name.empty()) place_folder(entry.mode, arrival.place);
   const std::shared_ptr<Folder> folder = folders_.enter(join_path(options_.name, entry.path));
-  if (struct stat status{}; ::fstat(folder->fd.get(), &status) == 0 && (status.st_mode & S_IRWXU) != S_IRWXU) {
-    std::ignore = ::fchmodat(folder->fd.get(), ".", (status.st_mode & ALLPERMS) | S_IRWXU, 0);
-  }
+  make_writable(folder->fd.get());
   folder->on_leave = [this, entry, shown = arrival.place.shown](int fd) {
     try {
       close_folder(fd, entry, shown);

@@ -11,6 +11,8 @@ namespace berth::files {
 GitResult run_git(const std::string& top, const std::vector<std::string>& arguments) {
   // Named outright, or git would take a folder that looks like a bare repository for one, and obey its config.
   ChildOptions options{.argv = {"git", "--git-dir=.git", "--work-tree=.", "-c", "core.fsmonitor=false"}, .folder = top};
+  // Hooks may lie in the working tree. `config` runs none, and must tell where they are.
+  if (arguments.front() != "config") options.argv.insert(options.argv.end(), {"-c", "core.hooksPath=/dev/null"});
   options.argv.insert(options.argv.end(), arguments.begin(), arguments.end());
   // In a hook, this names the index of another repository.
   options.environment.emplace();

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <filesystem>
 #include <future>
 #include <optional>
 
@@ -22,6 +23,9 @@ using Rank = IgnoreFile::Rank;
 std::optional<std::string> read_ignore_file(int folder, const std::string& name, const std::string& shown,
                                             int flags = O_NOFOLLOW) {
   const Fd file(::openat(folder, name.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC | flags));
+  // The rules go to the guest, which may have laid it to have some other file sent.
+  if (!file && errno == ELOOP && name.ends_with(".berthignore"))
+    fail(Fault::invalid, "{} is a symlink; make it a file", shown);
   if (!file && (errno == ENOENT || errno == ENOTDIR || errno == ELOOP)) return std::nullopt;
   // In a folder that cannot be searched, there is nothing to read that a rule could have kept back.
   if (!file && errno == EACCES && ::faccessat(folder, name.c_str(), F_OK, 0) < 0) return std::nullopt;
@@ -69,7 +73,14 @@ IgnoreSources ask_repository(const std::string& top) {
   return sources;
 }
 
-void add_outer_repository(const std::string& root, IgnoreRules& rules) {
+std::vector<std::pair<Rank, std::string>> ignore_file_names(const IgnoreOptions& options) {
+  std::vector<std::pair<Rank, std::string>> names;
+  if (options.gitignore) names.emplace_back(Rank::git, ".gitignore");
+  if (options.berthignore) names.emplace_back(Rank::berth, ".berthignore");
+  return names;
+}
+
+void add_outer_repository(const std::string& root, const IgnoreOptions& options, IgnoreRules& rules) {
   std::string top = root;
   do {
     if (top.empty()) return;
@@ -82,11 +93,13 @@ void add_outer_repository(const std::string& root, IgnoreRules& rules) {
   if (repository.st_uid != ::geteuid() && repository.st_uid != above.st_uid) return;
 
   const std::string within = root.substr(top.size() + 1);
-  IgnoreSources sources = ask_repository(top + "/");
+  IgnoreSources sources = options.gitignore ? ask_repository(top + "/") : IgnoreSources{};
   std::string folder;
   for (const std::string_view name : split(within, '/')) {
-    const std::string path = join_path(top + "/" + folder, ".gitignore");
-    if (auto text = read_ignore_file(AT_FDCWD, path, path)) sources.files.push_back({.folder = folder, .text = *text});
+    for (const auto& [rank, file] : ignore_file_names(options)) {
+      const std::string path = join_path(fmt::format("{}/{}", top, folder), file);
+      if (auto text = read_ignore_file(AT_FDCWD, path, path)) sources.files.push_back({rank, folder, "", *text});
+    }
     folder = join_path(folder, name);
     // Whoever names a folder that is ignored, such as build/, means what is in it.
     IgnoreRules outer(sources);
@@ -109,7 +122,24 @@ void add_outer_repository(const std::string& root, IgnoreRules& rules) {
 
 void add_rules_from_outside(const std::string& root, const IgnoreOptions& options, IgnoreRules& rules) {
   if (!options.excludes.empty()) rules.add({.rank = Rank::flag, .text = join(options.excludes, "\n")});
-  if (options.gitignore && !path_exists(root + "/.git")) add_outer_repository(root, rules);
+  if (!path_exists(root + "/.git")) add_outer_repository(root, options, rules);
+}
+
+void add_rule_for_hooks(const std::string& root, IgnoreRules& rules) {
+  if (!path_exists(root + "/.git") || !find_program("git")) return;
+  const std::string hooks(trim(run_git(root, {"config", "--type=path", "core.hooksPath"}).out));
+  const std::string path = (std::filesystem::path(root) / hooks).lexically_normal();
+  std::string_view within = is_beneath(path, root) ? std::string_view(path).substr(root.size() + 1) : "";
+  // Husky's hooks only call the scripts in the folder above them.
+  if (within.ends_with("/_")) within.remove_suffix(2);
+  if (!within.empty()) rules.add({.rank = Rank::flag, .text = "/" + literal_pattern(within)});
+}
+
+std::string literal_pattern(std::string_view name) {
+  std::string pattern;
+  for (const char letter : name)
+    pattern += letter == '\n' || letter == '\r' ? "?" : fmt::format("{}{}", letter == '/' ? "" : "\\", letter);
+  return pattern;
 }
 
 void add_rules_of(int folder, const std::string& root, const std::string& path, const IgnoreOptions& options,
@@ -121,10 +151,9 @@ void add_rules_of(int folder, const std::string& root, const std::string& path, 
     for (IgnoreFile& file : sources.files) rules.add({file.rank, path, "", std::move(file.text)});
     for (const std::string& tracked : sources.tracked) rules.track(join_path(path, tracked));
   }
-  for (const auto& [wanted, rank, name] : {std::tuple(options.gitignore, Rank::git, ".gitignore"),
-                                           std::tuple(options.berthignore, Rank::berth, ".berthignore")}) {
-    auto text = wanted ? read_ignore_file(folder, name, join_path(shown, name)) : std::nullopt;
-    if (text) rules.add({rank, path, "", std::move(*text)});
+  for (const auto& [rank, name] : ignore_file_names(options)) {
+    if (auto text = read_ignore_file(folder, name, join_path(shown, name)))
+      rules.add({rank, path, "", std::move(*text)});
   }
 }
 

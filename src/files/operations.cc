@@ -5,6 +5,7 @@
 
 #include <filesystem>
 
+#include "base/text.h"
 #include "files/folder.h"
 #include "files/path.h"
 
@@ -93,6 +94,25 @@ void remove_path(std::string path, bool recursive) {
 void rename_path(const std::string& from, const std::string& to, bool overwrite) {
   check(::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), overwrite ? 0 : RENAME_NOREPLACE),
         "cannot rename {} to {}", from, to);
+}
+
+void require_no_planted_link(const std::string& path) {
+  namespace fs = std::filesystem;
+  const std::string here = fs::current_path();
+  const std::string whole = fs::absolute(path);
+  auto names = split(whole, '/');
+  std::erase(names, ".");
+  fs::path reached = "/";
+  for (const std::string_view& name : names) {
+    const fs::path next = reached / name;
+    std::error_code missing;
+    const fs::path real = fs::weakly_canonical(next, missing);
+    if (fs::is_symlink(next, missing) && (&name == &names.back() || (here != "/" && is_beneath(next.native(), here)))) {
+      fail(Fault::invalid, "{} is a symlink, which a sandbox may have sent; if you mean {}, name that", next.string(),
+           real.string());
+    }
+    reached = real;
+  }
 }
 
 Fd open_to_read(const std::string& path) {

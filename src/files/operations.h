@@ -19,6 +19,10 @@ void make_symlink(const std::string& path, const std::string& target);
 void remove_path(std::string path, bool recursive);
 void rename_path(const std::string& from, const std::string& to, bool overwrite);
 
+// For a destination on the host. An earlier transfer may have brought a symlink that leads anywhere, so this fails if
+// the path ends in one, or passes through one beneath the current folder.
+void require_no_planted_link(const std::string& path);
+
 // A regular file whose size is right, even if the path leads into /proc.
 Fd open_to_read(const std::string& path);
 

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "files/draft.h"
 #include "files/path.h"
 
 namespace berth::files {
@@ -129,9 +130,13 @@ Action Plan::compare(const Row& row) const {
   return has_changed(row, target_) ? Action::conflict : Action::copy;
 }
 
-void Plan::decide_alone(Row& row) const {
+void Plan::decide_alone(Row& row, const IsExpendable& is_expendable) const {
   if (row.action == Action::skip) return;
   row.action = compare(row);
+  const bool differs = row.action == Action::keep || row.action == Action::conflict;
+  if (differs && is_expendable && is_expendable(row.path, row.kind_at(target_) != Kind::absent)) {
+    row.action = row.kind_at(source_) != Kind::absent ? Action::copy : Action::linger;
+  }
   const bool restores = row.action == Action::keep && row.kind_at(target_) == Kind::absent;
   if (options_.force && (row.action == Action::conflict || restores)) row.action = Action::copy;
   if (row.parent != nullptr && row.parent->cleared) {
@@ -155,8 +160,8 @@ void Plan::decide_with_content(Row& row) const {
   }
 }
 
-void Plan::decide() {
-  for (Row& row : rows_) decide_alone(row);
+void Plan::decide(const IsExpendable& is_expendable) {
+  for (Row& row : rows_) decide_alone(row, is_expendable);
   for (Row& row : rows_ | std::views::reverse) decide_with_content(row);
   for (Row& row : rows_) {
     const Action above = row.parent != nullptr ? row.parent->action : Action::none;
@@ -173,7 +178,10 @@ bool Plan::must_remove_first(const Row& row) const {
 Steps Plan::steps() const {
   Steps steps;
   for (const Row& row : rows_) {
-    const bool removes = row.action == Action::remove || (row.action == Action::copy && must_remove_first(row));
+    const bool is_litter = row.kind_at(target_) == Kind::reserved &&
+                           split_path(row.path).second.starts_with(draft_prefix) && stamp_at(row, target_) != 0;
+    const bool removes =
+        is_litter || row.action == Action::remove || (row.action == Action::copy && must_remove_first(row));
     if (removes) steps.removals.push_back({std::string(row.path), row.kind_at(target_), stamp_at(row, target_)});
     if (row.action == Action::copy) {
       steps.copies.push_back({std::string(row.path), row.kind_at(source_), removes ? 0 : stamp_at(row, target_)});

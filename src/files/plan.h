@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -25,6 +26,9 @@ struct PlanOptions {
   bool force = false;
 };
 
+// Whether the destination's version of a path, or its lack of one, may be replaced although no sync has brought it.
+using IsExpendable = std::function<bool(std::string_view path, bool is_there)>;
+
 // The three-way comparison of a sync. It does no I/O, and its inputs must outlive it.
 class Plan {
  public:
@@ -47,7 +51,7 @@ class Plan {
 
   // The files whose digests must be filled in before `decide`.
   [[nodiscard]] std::vector<Listed*> unknown_at(End end) const;
-  void decide();
+  void decide(const IsExpendable& is_expendable);
 
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
   [[nodiscard]] Steps steps() const;
@@ -65,7 +69,7 @@ class Plan {
   void consult_baseline(Row& row) const;
   [[nodiscard]] Action compare(const Row& row) const;
   [[nodiscard]] Action compare_modes(const Row& row) const;
-  void decide_alone(Row& row) const;
+  void decide_alone(Row& row, const IsExpendable& is_expendable) const;
   void decide_with_content(Row& row) const;
   [[nodiscard]] bool must_remove_first(const Row& row) const;
   [[nodiscard]] std::optional<Synced> without_step(const Row& row) const;

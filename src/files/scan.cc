@@ -40,13 +40,17 @@ class Scanner final : public Walker {
     Listed& item = listing.emplace_back(path, Version{seen ? kind_of(status) : Kind::unreadable});
     Version& version = item.version;
     if (is_reserved(name.text)) {
+      // A draft that nobody has written for so long is a killed writer's. With a stamp, it gets removed.
+      constexpr std::int64_t abandoned_after_s = 15 * 60;
+      if (version.kind == Kind::file && status.st_ctim.tv_sec + abandoned_after_s < began_ms_ / 1000)
+        item.stamp = stamp_of(status);
       version.kind = Kind::reserved;
     } else if (rules_.ignores(path, version.kind == Kind::folder)) {
       version.kind = Kind::ignored;
     } else if (seen) {
       version.mode = status.st_mode & carried_mode_bits;
       version.size = version.kind == Kind::file ? status.st_size : 0;
-      version.mtime = status.st_mtim.tv_sec;
+      version.mtime = in_nanoseconds(status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
       item.stamp = stamp_of(status);
       item.settled = is_settled(status, began_ms_);
     }
@@ -56,7 +60,9 @@ class Scanner final : public Walker {
 
   static void read_target(int folder, const Name& name, Version& version) {
     try {
-      version.digest = digest_of(read_link(folder, name.text, name.text));
+      const std::string target = read_link(folder, name.text, name.text);
+      version.digest = digest_of(target);
+      if (is_beneath(target, secrets_folder)) version.kind = Kind::reserved;
     } catch (const std::system_error&) {
       version.kind = Kind::unreadable;
     }

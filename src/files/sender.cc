@@ -204,18 +204,17 @@ class VersionSink final : public TreeSink {
   void begin(const Entry& entry) override {
     digester_.take();
     digester_.add(entry.target);
-    version_ = {.kind = entry.kind, .mode = entry.mode, .mtime = entry.mtime};
+    version_ = {.kind = entry.kind, .mode = entry.mode, .mtime = in_nanoseconds(entry.mtime, entry.mtime_ns)};
     if (next_ != nullptr) next_->begin(entry);
   }
   void write(std::string_view bytes) override {
     digester_.add(bytes);
     version_.size += bytes.size();
-    if (next_ != nullptr && !in_hole_) next_->write(bytes);
+    if (next_ != nullptr) next_->write(bytes);
   }
   void write_hole(std::uint64_t size) override {
-    in_hole_ = true;
-    TreeSink::write_hole(size);
-    in_hole_ = false;
+    digester_.add_zeros(size);
+    version_.size += size;
     if (next_ != nullptr) next_->write_hole(size);
   }
   void commit() override {
@@ -235,7 +234,6 @@ class VersionSink final : public TreeSink {
   TreeSink* next_;
   Digester digester_;
   Version version_;
-  bool in_hole_ = false;
 };
 
 std::vector<Version> read_paths(const std::string& root, std::span<const std::string> paths, TreeSink* next) {

@@ -20,7 +20,7 @@ BOOST_DESCRIBE_ENUM(FileOp, locate, stat, list, mkdir, make_root, symlink, remov
                     await_change)
 BOOST_DESCRIBE_STRUCT(ByteRange, (), (first, last))
 BERTH_MESSAGE(FileRequest, op, path, target, mode, uid, gid, range, recursive, overwrite, measure, watch)
-BERTH_MESSAGE(Location, path, kind)
+BERTH_MESSAGE(Location, path, kind, born)
 BERTH_MESSAGE(FileInfo, name, type, size, mtime, mode, target)
 BERTH_JSON(std::vector<FileInfo>)
 BERTH_MESSAGE(FileChange, path, target, to, mode, recursive, overwrite)

@@ -75,6 +75,7 @@ struct FileRequest {
 struct Location {
   std::string path;                        // Absolute, and without symlinks as far as it exists.
   files::Kind kind = files::Kind::absent;  // Of what it leads to.
+  std::uint64_t born = 0;  // Differs for another folder of the same name, if the file system keeps times of birth.
 };
 
 // Throws the Refusal in a `failure` frame, as far as a guest may say it.
@@ -104,7 +105,7 @@ struct FileChange {
 std::optional<std::uint16_t> parse_mode(std::string_view text, std::string_view name);
 std::string format_mode(std::uint16_t mode);
 
-inline constexpr std::string_view secrets_folder = "/run/berth/secrets";
+using files::secrets_folder;
 inline constexpr size_t largest_secret_request = size_t{16} << 20;
 
 // Fails unless it is up to 63 letters, digits, dots, dashes and underscores, beginning with a letter.

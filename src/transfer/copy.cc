@@ -1,7 +1,6 @@
 #include "transfer/copy.h"
 
-#include <filesystem>
-
+#include "files/operations.h"
 #include "files/path.h"
 
 namespace berth {
@@ -24,15 +23,13 @@ files::Receipt copy(const CopyEnd& from, const CopyEnd& to, const OnProgress& on
   if (source.kind != Kind::file && source.kind != Kind::folder) {
     fail(Fault::invalid, "{} is neither a file nor a folder; to pass on a stream, use berth x", from.path);
   }
+  if (to.sandbox_id.empty()) files::require_no_planted_link(to.path);
   const Location target = to.side.locate(to.path);
   std::string folder = target.path;
   std::string name = name_of_source(from.path);
   if (target.kind != Kind::folder) {
     if (to.path.ends_with('/') && source.kind != Kind::folder) fail(Fault::not_found, "there is no folder {}", to.path);
-    // An earlier copy may have brought it from a guest, and it could lead anywhere.
-    if (to.sandbox_id.empty() && std::filesystem::is_symlink(to.path)) {
-      fail(Fault::invalid, "{} is a symlink; name the file that it leads to, or remove it", to.path);
-    }
+
     const auto [parent, last] = files::split_path(target.path);
     folder = parent.empty() ? "/" : parent;
     name = last;

@@ -17,10 +17,4 @@ struct FileRoute {
 
 std::span<const FileRoute> file_routes();
 
-// The agent's alone.
-Task<> serve_materialize(Exchange& exchange, FileDialer dial);
-
-// Fails as "invalid data_base64". Line ends are ignored.
-std::string decode_secret(std::string base64);
-
 }  // namespace berth

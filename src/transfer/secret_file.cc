@@ -27,6 +27,10 @@ void write_secret(const std::string& path, const std::string& name, std::string_
   check(::fstatfs(place.folder, &system), "cannot write {}", path);
   if (system.f_type != TMPFS_MAGIC) {
     if (path == usual_path) fail(Fault::failed, "{} is not on a tmpfs, so no secret is put there", secrets_folder);
+    if (struct stat old{};
+        ::fstatat(place.folder, place.name.c_str(), &old, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISLNK(old.st_mode)) {
+      fail(Fault::conflict, "{} exists, and would be lost; remove it first", path);
+    }
     write_secret(usual_path, name, value, mode, owner);
     return files::place_link_or_fifo({.kind = files::Kind::symlink, .target = usual_path}, place);
   }

@@ -26,12 +26,13 @@ std::vector<Item> one_for_each(const std::vector<std::string>& paths, std::strin
 }  // namespace
 
 Location LocalSide::locate(const std::string& path) {
-  struct stat status{};
-  const int result = ::stat(path.c_str(), &status);
+  struct statx status{};
+  const int result = ::statx(AT_FDCWD, path.c_str(), 0, STATX_TYPE | STATX_BTIME, &status);
   if (result < 0 && errno != ENOENT) check(result, "cannot look at {}", path);
   std::string real = std::filesystem::weakly_canonical(std::filesystem::absolute(path));
   if (real.size() > 1 && real.ends_with('/')) real.pop_back();
-  return {std::move(real), result < 0 ? Kind::absent : kind_of(status)};
+  return {std::move(real), result < 0 ? Kind::absent : kind_of({.st_mode = status.stx_mode}),
+          in_nanoseconds(status.stx_btime.tv_sec, status.stx_btime.tv_nsec)};
 }
 
 void LocalSide::make_root(const std::string& path) { make_folders(path, {}); }

@@ -2,6 +2,7 @@
 
 #include <future>
 
+#include "files/operations.h"
 #include "files/path.h"
 
 namespace berth {
@@ -65,7 +66,7 @@ SyncReport report_on(const Plan& plan, End source, const std::array<Location, 2>
 }  // namespace
 
 SyncPair::SyncPair(LocalSide& host, const std::string& host_path, RemoteSide& guest, const std::string& guest_path)
-    : host_(host), guest_(guest), roots_{host.locate(host_path), guest.locate(guest_path)} {
+    : host_(host), guest_(guest), host_path_(host_path), roots_{host.locate(host_path), guest.locate(guest_path)} {
   for (const Location& root : roots_) {
     if (root.kind != Kind::folder && root.kind != Kind::absent) {
       fail(Fault::invalid, "{} is not a folder; for one file, use berth cp", root.path);
@@ -87,6 +88,7 @@ IgnoreSources SyncPair::list_both(const SyncOptions& options, const Baseline& ba
   const std::string& root = roots_[host_end].path;
   IgnoreRules rules;
   add_rules_from_outside(root, options.ignore, rules);
+  if (options.plan.source == guest_end) add_rule_for_hooks(root, rules);
   listings_[host_end] = roots_[host_end].kind == Kind::absent
                             ? Listing()
                             : host_.scan(root, rules, [&](int folder, const std::string& path) {
@@ -108,15 +110,14 @@ void SyncPair::find_digests(const Plan& plan) {
   guest.get();
 }
 
-std::optional<Plan::Results> SyncPair::apply(const Plan& plan, const SyncOptions& options, SyncReport& report) {
+std::optional<Plan::Results> SyncPair::apply(Steps steps, const SyncOptions& options, SyncReport& report) {
   const End source = options.plan.source;
-  Steps steps = plan.steps();
   std::vector<std::string> paths;
   paths.reserve(steps.copies.size());
   for (const Step& step : steps.copies) paths.push_back(step.path);
 
   Location& target = roots_.at(other(source));
-  if (std::exchange(target.kind, Kind::folder) == Kind::absent) side(other(source)).make_root(target.path);
+  if (target.kind == Kind::absent) side(other(source)).make_root(target.path);
   Plan::Results results;
   const auto sink = side(other(source)).receive_steps(target.path, std::move(steps));
   Receipt receipt = watch_transfer(roots_.at(source).path, *sink, options.on_progress, [&](TreeSink& counted) {
@@ -124,6 +125,9 @@ std::optional<Plan::Results> SyncPair::apply(const Plan& plan, const SyncOptions
     results.sent = side(source).send_paths(roots_.at(source).path, paths, counted);
   });
 
+  // An overlay gives a folder a new birth when it is first written to.
+  target.born = side(other(source)).locate(target.path).born;
+  report.bytes = receipt.bytes;
   report.failures += receipt.failures;
   for (const Problem& problem : receipt.problems) results.failed.insert(problem.path);
   for (std::vector<std::string>* done : {&report.copied, &report.removed}) {
@@ -148,30 +152,45 @@ SyncReport SyncPair::run(const SyncOptions& options, const std::string& baseline
 SyncReport SyncPair::run(const SyncOptions& options, Baseline baseline, const Save& save) {
   const End source = options.plan.source;
   if (roots_.at(source).kind == Kind::absent) fail(Fault::not_found, "there is no folder {}", roots_.at(source).path);
-  // Whoever removes the whole destination wants to start again.
-  const bool starts_again = roots_.at(other(source)).kind == Kind::absent;
-  if (starts_again) baseline = {};
+  if (source == guest_end) require_no_planted_link(host_path_);
+  const bool makes_root = roots_.at(other(source)).kind == Kind::absent;
+  const auto store = [&, rules = list_both(options, baseline)](std::vector<Synced> paths) {
+    if (save) save({rules, std::move(paths), {roots_[host_end].born, roots_[guest_end].born}, baseline.guarded});
+  };
+  for (const End end : {host_end, guest_end}) {
+    if (roots_.at(end).born != baseline.births.at(end) || roots_.at(end).kind == Kind::absent)
+      forget_missing(baseline, listings_.at(end));
+  }
+  if (options.plan.force && source == host_end) baseline.guarded.clear();
+  const auto held_back =
+      options.ignore.gitignore ? hold_back(baseline, listings_[host_end]) : std::vector<std::string>();
 
-  const IgnoreSources rules = list_both(options, baseline);
   Plan plan(listings_[host_end], listings_[guest_end], baseline, options.plan);
   find_digests(plan);
-  plan.decide();
+  plan.decide(options.find_expendable ? options.find_expendable() : nullptr);
   SyncReport report = report_on(plan, source, roots_);
+  for (const std::string& path : source == host_end ? held_back : std::vector<std::string>()) {
+    const std::string message =
+        path + " is kept back, since it was ignored until a pull changed the rules; --force sends it";
+    report.problems.push_back({path, message, Fault::failed, true});
+  }
   if (options.dry_run) return report;
 
   report.applied = report.conflicts.empty() || options.despite_conflicts;
-  const bool has_steps = starts_again || !report.copied.empty() || !report.removed.empty();
+  Steps steps = plan.steps();
+  if (report.applied && source == guest_end) guard_if_rules_change(baseline, steps, listings_[host_end]);
   // Also with a conflict, since what the two sides agree on now is so whatever comes of that.
-  if (save) save({rules, plan.baseline(nullptr)});
-  if (!report.applied || !has_steps) return report;
-  const auto results = apply(plan, options, report);
-  if (save && results) save({rules, plan.baseline(&*results)});
+  store(plan.baseline(nullptr));
+  if (!report.applied || (!makes_root && steps.copies.empty() && steps.removals.empty())) return report;
+  if (const auto results = apply(std::move(steps), options, report)) store(plan.baseline(&*results));
   return report;
 }
 
 Baseline baseline_of(const std::string& host_path) {
   LocalSide disk;
-  if (disk.locate(host_path).kind == Kind::absent) return {};
+  require_no_planted_link(host_path);
+  const Location root = disk.locate(host_path);
+  if (root.kind == Kind::absent) return {};
   IgnoreRules none;
   Listing listing = disk.scan(host_path, none);
   std::vector<Listed*> regular;
@@ -179,7 +198,7 @@ Baseline baseline_of(const std::string& host_path) {
     if (item.version.kind == Kind::file) regular.push_back(&item);
   }
   digest_into(regular, disk, host_path);
-  Baseline baseline;
+  Baseline baseline{.births = {root.born}};
   for (Listed& item : listing) {
     baseline.paths.push_back(
         {std::move(item.path), item.version, {item.version.mode, item.version.mode}, {item.settled ? item.stamp : 0}});

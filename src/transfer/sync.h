@@ -13,6 +13,8 @@ struct SyncOptions {
   bool dry_run = false;
   bool despite_conflicts = false;  // Make the other changes all the same.
   OnProgress on_progress;
+  // Called after both sides are listed, so what changes later is safe whatever it says.
+  std::function<files::IsExpendable()> find_expendable;
 };
 
 // Paths are in tree order, and those of folders end in a slash.
@@ -43,10 +45,11 @@ class SyncPair {
   Side& side(files::End end);
   files::IgnoreSources list_both(const SyncOptions& options, const files::Baseline& baseline);
   void find_digests(const files::Plan& plan);
-  std::optional<files::Plan::Results> apply(const files::Plan& plan, const SyncOptions& options, SyncReport& report);
+  std::optional<files::Plan::Results> apply(files::Steps steps, const SyncOptions& options, SyncReport& report);
 
   LocalSide& host_;
   RemoteSide& guest_;
+  std::string host_path_;
   std::array<Location, 2> roots_;
   std::array<files::Listing, 2> listings_;
 };

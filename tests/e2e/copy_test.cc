@@ -28,7 +28,8 @@ TEST_F(Copy, KeepsAllThatCpKeepsInEveryDirection) {
   EXPECT_EQ(out(R"(X sh -c "$survey" tree)"), original);
   EXPECT_EQ(out("X find tree ! -user $(X id -un)"), "");
   EXPECT_EQ(out(R"(berth cp box:tree back; berth cp box:tree/. back; sh -c "$survey" back)"), original);
-  EXPECT_EQ(out(R"(berth new -n two >&2; berth cp box:tree two:/tmp/t; berth x two -- sh -c "$survey" /tmp/t)"), original);
+  EXPECT_EQ(out(R"(berth new -n two >&2; berth cp box:tree two:/tmp/t; berth x two -- sh -c "$survey" /tmp/t)"),
+            original);
   run("chmod -R u+w tree back");
 }
 
@@ -40,6 +41,7 @@ TEST_F(Copy, PlacesThingsAsCpDoes) {
   EXPECT_THAT(sh("berth cp g box:none/"), fails(1, "no folder none/"));
   EXPECT_THAT(sh("berth cp g box:none/g"), fails(1, "/work/none: No such file"));
   EXPECT_THAT(sh("berth cp box:none ."), fails(1, "cannot read none"));
+  EXPECT_THAT(sh("berth cp none g box:/tmp || berth fs stat /tmp/g"), fails(0, "cannot read none"));
   EXPECT_THAT(sh("berth cp d box:h"), fails(1, "/work/h"));
   EXPECT_THAT(sh("berth cp box:new box:new/deeper"), fails(1, "into itself"));
   EXPECT_THAT(sh("berth cp g g box:h"), fails(1, "must be a folder"));
@@ -136,7 +138,7 @@ TEST_F(Copy, ListsMakesMovesAndRemoves) {
   EXPECT_EQ(out("berth fs ls a --json | jq -r '.[1:][] | [.name, .type, .mode] | join(\" \")'"),
             "b directory 0755\nc directory 0700\nf file 0644\n");
   EXPECT_THAT(out("berth fs ls box a"), HasSubstr("\\x1b[2J -> f"));
-  EXPECT_EQ(out("berth fs mv a/f a/g; berth fs stat box /work/a/g --json | jq .size"), "3\n");
+  EXPECT_EQ(out("berth fs mv box:a/f box:a/g; berth fs stat box /work/a/g --json | jq .size"), "3\n");
   EXPECT_THAT(sh("berth fs mv a/g a/b"), fails(3, "File exists"));
   EXPECT_THAT(sh("berth fs mkdir a"), fails(3, "File exists"));
   EXPECT_THAT(sh("berth fs rm a"), fails(3, "not empty"));

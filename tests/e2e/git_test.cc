@@ -40,12 +40,40 @@ TEST_F(Git, PullsCommitsAndChangesNothingElse) {
 
 TEST_F(Git, PushesAgainOnlyOnceTheSandboxsCommitsAreHome) {
   run("push; G 'echo 3 >a; git commit -qam third; echo uncommitted >b'");
-  EXPECT_THAT(sh("push"), fails(3, "berth git pull first"));
-  run("pull; git merge -q berth/box/topic; git commit -q --amend -m reworded; echo 4 >c; git add c; git commit -qm "
-      "fourth; push");
-  EXPECT_EQ(out("G 'git log -2 --format=%s; git status -s'"), "fourth\nreworded\n M b\n");
+  EXPECT_THAT(sh("push"), fails(3, "on no branch here"));
+  EXPECT_THAT(sh("pull; push"), fails(3, "on no branch here"));
+  run("git merge -q berth/box/topic; echo 4 >a; git commit -qam fourth; push; git commit -q --amend -m reworded; push");
+  EXPECT_EQ(out("G 'git log -2 --format=%s; git status -s; cat a'"), "reworded\nthird\n M b\n4\n");
   EXPECT_THAT(sh("echo mine >b; push"), fails(3, "changed on both sides"));
   EXPECT_EQ(out("push --force >&2; G 'cat b'"), "mine\n");
+}
+
+TEST_F(Git, DeliversTheRevertOfWhatCameByGit) {
+  run("push; G 'echo 3 | tee a >new; git rm -q b; git add .; git commit -qm third'; pull; git merge -q "
+      "berth/box/topic");
+  EXPECT_EQ(out("git revert --no-edit HEAD >&2; push >&2; G 'git status -s; ls; cat a'"), "a\nb\n2\n");
+}
+
+TEST_F(Git, LeavesTheSandboxsIndexAndTagsAlone) {
+  run("push; G 'echo staged >a; git add a; echo more >a; git tag -f v1 HEAD'");
+  EXPECT_THAT(sh("push"), fails(0, "keeps its own"));
+  EXPECT_THAT(sh("git commit -q --allow-empty -m next; push"), fails(3, "staged changes"));
+  EXPECT_EQ(out("G 'git show :a; git describe --tags'"), "staged\nv1\n");
+  EXPECT_THAT(out("G 'git commit -qam mine'; push --force; G 'git log --all --format=%s'"), HasSubstr("mine"));
+}
+
+TEST_F(Git, FollowsABranchThatBecomesAFolderAndNamesWhatAPullDrops) {
+  run("git branch fix; push; git branch -m fix fix/one; push; G 'git checkout -qb try; git commit -q --allow-empty -m "
+      "lost'; pull");
+  EXPECT_THAT(sh("G 'git reset -q HEAD~; git branch -m try/two'; pull"), fails(0, "berth/box/try was at"));
+  EXPECT_EQ(out("git branch -r | xargs; G 'git branch -r | xargs'"),
+            "berth/box/topic berth/box/try/two\nhost/fix/one host/main host/topic\n");
+}
+
+TEST_F(Git, NeitherBringsNorRunsAHookInTheWorkingTree) {
+  run(R"(git config core.hooksPath .hooks; mkdir .hooks; printf '#!/bin/sh\ntouch ran' >.hooks/reference-transaction; chmod +x .hooks/*; push
+         G 'echo planted >.hooks/pre-commit; git commit -q --allow-empty -m next'; berth sync pull 'box:/src/a %b' .; pull)");
+  EXPECT_EQ(out("ls . .hooks | xargs"), ".: a b .hooks: reference-transaction\n");
 }
 
 TEST_F(Git, RefusesACommitThatGitsChecksTurnDown) {

@@ -123,7 +123,7 @@ TEST_F(Lifecycle, ANameGoesToOneOfThoseWhoAskAtOnce) {
 }
 
 TEST_F(Lifecycle, AFailedCreateLeavesNothing) {
-  EXPECT_THAT(sh("berth new -n box -i nonesuch"), fails(1, "no image \"nonesuch\""));
+  EXPECT_THAT(sh("berth new -n box -i 'no such'"), fails(1, "not an image's name"));
   EXPECT_THAT(sh("berth new -n box --runtime nonesuch"), fails(1, "no runtime \"nonesuch\""));
   run("echo 'oci_runtime: /usr/bin/false' >home/config.yaml; berth down");
   EXPECT_THAT(sh("berth new -n box"), fails(1, "did not start"));

@@ -86,6 +86,18 @@ TEST_F(Secrets, DoNotFollowASymlinkThatAUserHasLaid) {
               fails(1, "/work/app: it is a symlink"));
 }
 
+TEST_F(Secrets, ReplaceNoFileAndAreNeverSynced) {
+  run("mkdir p; echo mine >p/rc; berth new -n box; berth sync push p box:");
+  EXPECT_THAT(sh("berth secret inject key --path rc"), fails(3, "would be lost"));
+  EXPECT_EQ(out("X rm rc; berth secret inject key --path rc >&2; berth sync pull box: p --delete >&2; cat p/rc"),
+            "mine\n");
+}
+
+TEST_F(Secrets, KeepTheirModeWithANewValueAndHideNoOtherWhenDamaged) {
+  run("echo 1 | berth secret set a --mode 400 --uid 0; echo 2 | berth secret set a; echo '{' >home/secrets/key.json");
+  EXPECT_THAT(out("berth secret ls"), ContainsRegex("a +2 B +0400 +0 .*key +damaged"));
+}
+
 TEST_F(Secrets, AreMaterializedByAnAgentAlone) {
   start_agent("--listen unix:agent.sock");
   define(R"(materialize() { curl -sS --unix-socket agent.sock http://agent/secrets/materialize -d "$1"; })");

@@ -81,6 +81,24 @@ TEST_F(SyncVerbs, GoesByTheHostsIgnoreRulesBothWays) {
   EXPECT_EQ(out("cd p; ls | xargs; cat .env tracked.o"), "a d new tracked.o x.o\n2\n");
 }
 
+TEST_F(SyncVerbs, KeepsBackWhatTheSandboxHasTakenOutOfTheRules) {
+  EXPECT_THAT(sh("echo key | tee p/.gitignore >p/key; push; S 'echo \\!key >.berthignore'; pull; push"),
+              fails(0, "key is kept back"));
+  EXPECT_EQ(out("push >&2; X ls | xargs; push --force >&2; X cat key"), "a d\nkey\n");
+  EXPECT_THAT(sh("ln -sf a p/.berthignore; push"), fails(1, ".berthignore is a symlink"));
+}
+
+TEST_F(SyncVerbs, DeletesNothingForATmpfsThatARestartHasEmptied) {
+  run("berth sync push p box:/dev/shm; berth stop box; berth start box; berth sync pull box:/dev/shm p --delete");
+  EXPECT_EQ(out("cat p/a; berth sync push p box:/dev/shm >&2; X cat /dev/shm/a"), "1\n1\n");
+}
+
+TEST_F(SyncVerbs, ChangesAReadOnlyFolderAndPassesOverAHugeHole) {
+  run("chmod 555 p/d; push; echo 2 >p/d/b; push; S 'echo 3 >d/b; truncate -s 2T hole'; pull; pull");
+  EXPECT_EQ(out("cat p/d/b; stat -c %a p/d; X stat -c %a d; stat -c %s p/hole; chmod 755 p/d"),
+            "3\n555\n555\n2199023255552\n");
+}
+
 TEST_F(SyncVerbs, WatchesEitherSideAndOutlivesTheDaemon) {
   Job pushing = start("push --watch --delete");
   Job pulling = start("pull --watch");
@@ -104,6 +122,16 @@ TEST_F(RunWithFolders, RunsAJobInOneCommandWhateverItsStatus) {
   EXPECT_EQ(out("names"), "");
 }
 
+TEST_F(RunWithFolders, WritesThroughNoSymlinkThatAJobHasSent) {
+  EXPECT_THAT(sh("mkdir victim; berth run --out a:out --out b:out/logs/x -- sh -c 'mkdir a b; ln -s ../victim a/logs; "
+                 "touch b/f'"),
+              fails(125, "out/logs is a symlink"));
+  for (const std::string verb : {"run --out b:out/logs -- true", "sync pull :b out/logs/", "cp :b/f out/logs"}) {
+    EXPECT_THAT(sh("berth " + verb).err, HasSubstr("out/logs is a symlink")) << verb;
+  }
+  EXPECT_EQ(out("ls victim"), "");
+}
+
 TEST_F(RunWithFolders, KeepsTheSandboxIfTheHostHasChangedTheSameFile) {
   run("mkdir p; echo 1 | tee p/both p/mine p/theirs");
   Job job = start("berth run -n job --in p --out .:p -- sh -c 'echo ready; read -r _; echo guest | tee both >theirs'");
@@ -112,7 +140,8 @@ TEST_F(RunWithFolders, KeepsTheSandboxIfTheHostHasChangedTheSameFile) {
   EXPECT_THAT(job.finish(), AllOf(fails(125, "p/both was changed here meanwhile"), fails(125, "berth rm job")));
   EXPECT_EQ(out("cat p/both p/mine p/theirs; berth stop job; berth start job; berth x job -- cat both"),
             "host\nhost\nguest\nguest\n");
-  EXPECT_THAT(sh("berth run --out typo:p -- false"), fails(1, "stays"));
+  EXPECT_THAT(sh("berth run --out unbuilt:p -- false"), AllOf(fails(1, "left no unbuilt"), Not(fails(1, "stays"))));
+  EXPECT_THAT(sh("berth run --out typo:p -- true"), fails(125, "stays"));
 }
 
 }  // namespace

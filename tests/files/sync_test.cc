@@ -6,6 +6,7 @@
 
 #include "../unit/checks.h"
 #include "async/signals.h"
+#include "files/digest.h"
 #include "files/packing.h"
 #include "files/path.h"
 #include "net/base64.h"
@@ -221,13 +222,40 @@ TEST_F(Sync, NeverReplacesAFolderThatHoldsIgnoredFiles) {
   EXPECT_TRUE(path_exists(host_ / "d/f"));
 }
 
+TEST(Digester, GivesTheSameForAHoleAsForZerosHoweverTheyAreCut) {
+  std::mt19937 random(5);
+  std::set<files::Digest> digests;
+  for (int round = 0; round < 100; ++round) {
+    files::Digester pieces;
+    std::string whole;
+    for (int piece = 0; piece < 5; ++piece) {
+      const bool is_hole = random() % 2 == 0;
+      const std::string bytes(random() % 2 == 0 ? random() % 200'000 : (1 + (random() % 3)) << 16,
+                              is_hole ? 0 : 1 + (random() % 99));
+      is_hole ? pieces.add_zeros(bytes.size()) : pieces.add(bytes);
+      whole += bytes;
+    }
+    const files::Digest digest = pieces.take();
+    pieces.add(whole);
+    ASSERT_EQ(pieces.take(), digest);
+    digests.insert(digest);
+  }
+  EXPECT_EQ(digests.size(), 100);
+}
+
 TEST(BaselineFile, OpensVersionOne) {
   const Scratch folder;
   const std::string name = "288aa28d1f8379126a3d83f6863f7db5";
   const files::Baseline baseline{
       {{{files::IgnoreFile::Rank::berth, "d", "up", "*.o"}}, {"t"}},
-      {{"f", {files::Kind::file, 0644, 3, 5, {7, 8}}, {0644, 0664}, {9, 11}, true, guest_end, 13}}};
-  folder.write(name, from_base64("AQAAAAAAAAABAAAAAQEAAABkAgAAAHVwAwAAACoubwEAAAABAAAAdAEAAAABAAAAZgGkAQMAAAAAAAAABQAAAAAAAAAHAAAAAAAAAAgAAAAAAAAApAG0AQkAAAAAAAAACwAAAAAAAAABAQ0AAAAAAAAA").value_or(""));
+      {{"f", {files::Kind::file, 0644, 3, 5, {7, 8}}, {0644, 0664}, {9, 11}, true, guest_end, 13}},
+      {15, 17},
+      {"g"}};
+  folder.write(
+      name,
+      from_base64("AQAAAAAAAAABAAAAAQEAAABkAgAAAHVwAwAAACoubwEAAAABAAAAdAEAAAABAAAAZgGkAQMAAAAAAAAABQAAAAAAAAAHAAAAAAAA"
+                  "AAgAAAAAAAAApAG0AQkAAAAAAAAACwAAAAAAAAABAQ0AAAAAAAAADwAAAAAAAAARAAAAAAAAAAEAAAABAAAAZw==")
+          .value_or(""));
   EXPECT_EQ(pack(files::BaselineFile(folder.path(), "/host", "/guest").load()), pack(baseline));
 
   folder.write(name, files::pack(std::uint64_t{2}));

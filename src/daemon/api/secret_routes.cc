@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "daemon/api/api.h"
 #include "net/base64.h"
-#include "transfer/file_views.h"
+#include "transfer/secret_view.h"
 
 namespace berth {
 namespace {

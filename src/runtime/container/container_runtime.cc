@@ -30,7 +30,8 @@ Finding judge_ids(const IdMap& ids) {
     return {"users", Verdict::ok, fmt::format("root in a sandbox is uid {} here", ids.users.at(0).host)};
   return {"users", Verdict::warning,
           "a sandbox has only root, who is you outside; for more, install uidmap, get a range in /etc/subuid and "
-          "/etc/subgid (sudo usermod --add-subuids and --add-subgids), remove all sandboxes, and run berth down"};
+          "/etc/subgid (sudo usermod --add-subuids and --add-subgids), remove all sandboxes and images, and run berth "
+          "down"};
 }
 
 class ContainerRuntime final : public Runtime {
