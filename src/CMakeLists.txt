@@ -33,8 +33,8 @@ berth_library(net
   USES berth_async Boost::url)
 
 berth_library(link
-  SOURCES link.cc listener.cc
-  USES berth_net)
+  SOURCES link.cc listener.cc multiplexer.cc serial.cc
+  USES berth_net ${NGHTTP2_LIBRARY})
 
 berth_library(protocol
   SOURCES agent_messages.cc codec.cc daemon_messages.cc file_messages.cc orchestration_messages.cc session_messages.cc
@@ -52,19 +52,20 @@ berth_library(transfer
 berth_library(agent
   SOURCES account.cc agent.cc drive.cc file_helper.cc input_probe.cc launch.cc line_view.cc log_storage.cc
           machine_report.cc process_tree.cc reaper.cc session.cc session_input.cc session_lease.cc session_output.cc
-          session_screen.cc session_stream.cc session_table.cc spawn.cc
+          session_screen.cc session_stream.cc session_table.cc spawn.cc vm_init.cc
   USES berth_transfer)
 berth_program(berth-agent agent/main.cc berth_agent -static)
 
 berth_library(image
-  SOURCES host_image.cc layer.cc layout.cc tools.cc unpacker.cc
+  SOURCES host_image.cc kernel.cc layer.cc layout.cc tools.cc unpacker.cc
   USES berth_files berth_protocol ${ARCHIVE_LIBRARY} ${PACKING_LIBRARIES} ${NETTLE_LIBRARY})
 
 berth_library(runtime
   SOURCES container/cgroup.cc container/container_runtime.cc container/helper.cc container/id_map.cc
           container/machine.cc container/oci.cc container/records.cc container/seccomp_policy.cc container/starter.cc
-          container/store.cc container/trees.cc container/user_namespace.cc images.cc tool.cc
-  USES berth_image berth_link berth_protocol ${SECCOMP_LIBRARY})
+          container/store.cc container/trees.cc container/user_namespace.cc images.cc qemu/folder.cc qemu/launch.cc
+          qemu/monitor.cc qemu/parts.cc qemu/qemu_runtime.cc qemu/vm.cc tool.cc
+  USES berth_attach berth_image ${SECCOMP_LIBRARY})
 
 berth_library(daemon
   SOURCES api/file_routes.cc api/found_session.cc api/guest_routes.cc api/image_routes.cc api/instance_routes.cc

@@ -7,9 +7,11 @@
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
 #include "agent/session_stream.h"
+#include "agent/vm_init.h"
 #include "async/memory.h"
 #include "attach/views.h"
 #include "base/process.h"
+#include "link/serial.h"
 #include "net/bearer.h"
 #include "session/key.h"
 #include "transfer/secret_view.h"
@@ -158,14 +160,50 @@ std::string Agent::listen_for_lines(std::string_view address) {
   return listener.address();
 }
 
+void Agent::serve_vm(Fd port, std::string mark) {
+  server_.route("POST", "/vm/setup", [this](Exchange& exchange) { return set_up_vm(exchange); });
+  server_.route("POST", "/vm/clock", [](Exchange& exchange) -> Task<> {
+    set_clock(from_json<VmSetup>(co_await exchange.read_body(largest_payload)).now_ms);
+    co_await exchange.reply_json("{}");
+  });
+  server_.route("POST", "/vm/stop", [](Exchange& exchange) {
+    ::kill(::getpid(), SIGTERM);
+    return exchange.reply_json("{}");
+  });
+  const auto serve = [](Agent& agent, Connection connection) -> Task<> {
+    co_await agent.serve_http(connection, Listener::Guard::nothing);
+  };
+  loop_.spawn(serve_serial_port(loop_, std::move(port), std::move(mark), [this, serve](Fd stream) {
+    loop_.spawn(serve(*this, Connection(loop_, std::move(stream))));
+  }));
+}
+
+Task<> Agent::set_up_vm(Exchange& exchange) {
+  const auto setup = from_json<VmSetup>(co_await exchange.read_body(largest_payload));
+  co_await loop_.offload([&] {
+    take_identity(setup);
+    make_working_folder(setup.guest);
+  });
+  context_.settings.guest = setup.guest;
+  ++setups_;
+  if (setup.is_fork) sessions_.revoke_leases();
+  end_with_sole_session();
+  co_await exchange.reply_json("{}");
+}
+
+void Agent::end_with_sole_session() {
+  // A fork of this machine has no sole session, and goes on.
+  const auto wait = [](Agent& agent, int setups) -> Task<> {
+    co_await agent.sessions_.wait_until_done_with(agent.context_.settings.guest.sole_session);
+    if (agent.setups_ == setups) agent.stop_signals_.close();
+  };
+  if (!context_.settings.guest.sole_session.empty()) loop_.spawn(wait(*this, setups_));
+}
+
 Task<> Agent::run() {
   loop_.spawn(reaper_.run());
   loop_.spawn(return_free_memory(sessions_.changed()));
-  const auto end_with_sole_session = [](Agent& agent) -> Task<> {
-    co_await agent.sessions_.wait_until_done_with(agent.context_.settings.guest.sole_session);
-    agent.stop_signals_.close();
-  };
-  if (!context_.settings.guest.sole_session.empty()) loop_.spawn(end_with_sole_session(*this));
+  end_with_sole_session();
   if (co_await stop_signals_.next()) co_await shut_down();
   listeners_.clear();
 }

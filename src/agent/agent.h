@@ -20,6 +20,9 @@ class Agent {
   std::string listen(std::string_view address);
   std::string listen_for_lines(std::string_view address);
 
+  // As the first process of a VM, whose settings come from the host later.
+  void serve_vm(Fd port, std::string mark);
+
   // Serves until SIGTERM or SIGINT, or until the machine's sole session is over.
   Task<> run();
 
@@ -30,6 +33,8 @@ class Agent {
   Task<> upgrade_to_files(Exchange& exchange);
   SessionDialer dial_self();
   FileDialer dial_own_files();
+  Task<> set_up_vm(Exchange& exchange);
+  void end_with_sole_session();
   Task<> shut_down();
 
   Loop& loop_;
@@ -41,6 +46,7 @@ class Agent {
   std::string token_;
   Time started_ = Clock::now();
   std::list<Listener> listeners_;
+  int setups_ = 0;
 };
 
 }  // namespace berth

@@ -8,6 +8,7 @@
 #include "agent/agent.h"
 #include "agent/file_helper.h"
 #include "agent/machine_report.h"
+#include "agent/vm_init.h"
 #include "base/log.h"
 #include "base/process.h"
 #include "base/text.h"
@@ -98,6 +99,17 @@ GuestSetup read_setup(const Options& options) {
   return setup;
 }
 
+[[noreturn]] void serve_as_vm(const std::string& mark) {
+  occupy_standard_descriptors();
+  block_broken_pipe_signal();
+  Fd port = boot_vm();
+  Loop loop;
+  Agent agent(loop, {{.memory_bytes = read_total_memory()}, raise_descriptor_limit(), true}, "");
+  agent.serve_vm(std::move(port), mark);
+  loop.run(agent.run());
+  power_off();
+}
+
 [[noreturn]] void serve(const Options& options) {
   shed_inheritance();
   block_broken_pipe_signal();
@@ -122,6 +134,7 @@ GuestSetup read_setup(const Options& options) {
 
 int main(int argc, char** argv) try {
   if (argc == 5 && argv[1] == berth::file_helper_word) return berth::run_file_helper(argv[2], argv[3], argv[4]);
+  if (argc == 3 && argv[1] == berth::vm_init_word && ::getpid() == 1) berth::serve_as_vm(argv[2]);
   const berth::Options options = berth::parse_options(argc, argv);
   if (options.text_to_print.empty()) berth::serve(options);
   return berth::write_all(STDOUT_FILENO, options.text_to_print) == 0 ? 0 : 1;

@@ -22,6 +22,8 @@ class SessionLease {
   void take(const OpenRequest& request, std::function<void()> dismiss);
   void hear_from_holder() { heard_at_ = Clock::now(); }
   void leave();
+  // Frees it from whoever has it.
+  void revoke();
 
   // The lease, for as long as the result lives and is true. Fails if it is held.
   std::shared_ptr<bool> borrow();
@@ -31,8 +33,6 @@ class SessionLease {
   [[nodiscard]] Time silent_at() const;
 
  private:
-  void revoke();
-
   SessionRecord& record_;
   Notifier& freed_;
   Notifier& holder_moved_;

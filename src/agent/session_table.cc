@@ -141,6 +141,10 @@ Task<> SessionTable::wait_until_done_with(std::string key) {
   }
 }
 
+void SessionTable::revoke_leases() {
+  for (const auto& [key, session] : sessions_) session->lease().revoke();
+}
+
 void SessionTable::stop_all() {
   stopping_ = true;
   for (const auto& [key, session] : sessions_) session->request_stop(StopCause::shutdown);

@@ -46,6 +46,8 @@ class SessionTable {
   // Returns when that session is over and nobody will come for its outcome, or if it is not started in time.
   Task<> wait_until_done_with(std::string key);
 
+  // They run on with nobody attached.
+  void revoke_leases();
   // Refuses new sessions, and stops the others.
   void stop_all();
   // Until no session runs, and no reader is left.

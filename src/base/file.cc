@@ -66,6 +66,12 @@ void make_folder(const std::string& path, mode_t mode) {
 
 bool path_exists(const std::string& path) { return ::access(path.c_str(), F_OK) == 0; }
 
+void write_host_name(const std::string& root, const std::string& host_name) {
+  make_folder(root + "/etc", 0755);
+  write_file(root + "/etc/hostname", host_name + "\n");
+  write_file(root + "/etc/hosts", fmt::format("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 {}\n", host_name));
+}
+
 std::string program_folder() { return std::filesystem::read_symlink("/proc/self/exe").parent_path(); }
 
 }  // namespace berth

@@ -32,6 +32,9 @@ void make_folder(const std::string& path, mode_t mode);
 
 bool path_exists(const std::string& path);
 
+// Writes the files that hold a machine's name, beneath `root`.
+void write_host_name(const std::string& root, const std::string& host_name);
+
 // The folder that holds the running program.
 std::string program_folder();
 

@@ -96,11 +96,13 @@ std::vector<Instance> LabelFlags::select(std::vector<Instance> instances) const 
 
 SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the sandbox") {
   arguments.option("-n,--name", "NAME", name_, "Its name (sbox-N)");
-  arguments.option("-i,--image", "IMAGE", image_, "Its image, which is pulled if it is missing (host)");
-  arguments.option("--runtime", "RUNTIME", runtime_, "What runs it (container)");
-  arguments.option("-c,--cpus", "N", cpus_, "The most CPUs that it may use (all)");
-  arguments.option("-m,--memory", "SIZE", memory_, "Its memory, in MiB or as 2G (4G)");
-  arguments.option("-d,--disk", "SIZE", disk_, "Its disk in GiB; a container's cannot be limited");
+  arguments.option("-i,--image", "IMAGE", image_,
+                   "Its image, which is pulled if it is missing (host; debian for a VM)");
+  arguments.option("--runtime", "RUNTIME", runtime_, "What runs it: container or qemu");
+  arguments.flag("--vm", is_vm_, "Give it a kernel of its own; the same as --runtime qemu");
+  arguments.option("-c,--cpus", "N", cpus_, "The most CPUs that it may use (all; 2 for a VM)");
+  arguments.option("-m,--memory", "SIZE", memory_, "Its memory, in MiB or as 2G (4G; 2G for a VM)");
+  arguments.option("-d,--disk", "SIZE", disk_, "A VM's disk, in GiB (8)");
   arguments.option("--pids", "N", processes_, "The most processes and threads that it may have (4096)");
   arguments.option("--ttl", "DURATION", ttl_, "Stop it this long after it starts");
   arguments.flag("--rm", remove_when_stopped_, "Remove it when it stops");
@@ -109,6 +111,7 @@ SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the
 CreateRequest SandboxFlags::request() const {
   if (ttl_) convert_flag("--ttl", *ttl_, parse_duration);
   if (image_ == "t") throw UsageError("-i names an image; for a terminal, -t alone is enough");
+  if (is_vm_ && runtime_.value_or("qemu") != "qemu") throw UsageError("give --vm or --runtime, but not both");
   if (name_ == "") throw UsageError("--name: the name is empty");
   return {.name = name_.value_or(""),
           .persistent = !remove_when_stopped_,
@@ -117,7 +120,7 @@ CreateRequest SandboxFlags::request() const {
           .disk_gb = size_from("--disk", disk_, gib),
           .max_processes = count_from("--pids", processes_),
           .image = image_.value_or(""),
-          .runtime = runtime_.value_or(""),
+          .runtime = runtime_.value_or(is_vm_ ? "qemu" : ""),
           .tags = labels_.labels(),
           .ttl = ttl_.value_or("")};
 }

@@ -52,6 +52,7 @@ class SandboxFlags {
   std::optional<std::string> disk_;
   std::optional<std::string> processes_;
   std::optional<std::string> ttl_;
+  bool is_vm_ = false;
   bool remove_when_stopped_ = false;
 };
 

@@ -101,7 +101,7 @@ Task<int> fork_into(Invocation& call) {
 
 std::vector<Verb> image_verbs() {
   return {
-      {"fork", "Make sandboxes that begin with another's files", "berth fork web try-1 try-2", fork_into},
+      {"fork", "Copy a sandbox: a container's files, or a VM as it runs", "berth fork web try-1 try-2", fork_into},
       {"image ls", "List the images", "berth image ls", list_images},
       {"image pull", "Fetch an image from a registry", "berth image pull python:3.12", pull_image},
       {"image build", "Build a Debian image from its packages", "berth image build debian --with gcc,make",

@@ -192,6 +192,8 @@ std::vector<Verb> sandbox_verbs() {
       {"start", "Start a stopped sandbox", "berth start web", change<&Client::start>},
       {"pause", "Freeze a sandbox's processes", "berth pause web", change<&Client::pause>},
       {"resume", "Let a paused sandbox run on", "berth resume web", change<&Client::resume>},
+      {"suspend", "Save a VM's memory to disk, and end it", "berth suspend web", change<&Client::suspend>},
+      {"restore", "Let a suspended VM run on", "berth restore web", change<&Client::restore>},
       {"rm", "Remove sandboxes and their files", "berth rm web db", remove},
       {"vm get", "Show a sandbox as an orchestrator's instance", "berth vm get web --json", get_instance},
       {"agent list", "List the sandboxes' agents", "berth agent list --json", list_agents},

@@ -111,8 +111,6 @@ Task<CreateEvent> Client::post_with_progress(std::string path, std::string body,
 }
 
 Task<Instance> Client::create(CreateRequest request, OnLine on_line) {
-  // Only fetching an image can take longer than a reply may.
-  if (request.image.empty()) co_return co_await call<Instance>("POST", "/vms", to_json(request));
   co_return (co_await post_with_progress("/vms", to_json(request), std::move(on_line))).instance.value();
 }
 
@@ -135,6 +133,10 @@ Task<Instance> Client::start(std::string sandbox) { return call<Instance>("POST"
 Task<ActionReply> Client::stop(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/shutdown")); }
 Task<ActionReply> Client::pause(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/pause")); }
 Task<ActionReply> Client::resume(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/resume")); }
+Task<ActionReply> Client::suspend(std::string sandbox) {
+  return call<ActionReply>("POST", path_of(sandbox, "/suspend"));
+}
+Task<Instance> Client::restore(std::string sandbox) { return call<Instance>("POST", path_of(sandbox, "/restore")); }
 Task<ActionReply> Client::keep(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/keep")); }
 Task<Health> Client::health(std::string sandbox) { return call<Health>("GET", path_of(sandbox, "/agent/health")); }
 Task<Stats> Client::stats(std::string sandbox) { return call<Stats>("GET", path_of(sandbox, "/stats")); }

@@ -55,6 +55,8 @@ class Client {
   Task<ActionReply> pause(std::string sandbox);
   Task<ActionReply> resume(std::string sandbox);
   Task<ActionReply> remove(std::string sandbox, Removal removal, Keep keep = Keep::transcripts);
+  Task<ActionReply> suspend(std::string sandbox);
+  Task<Instance> restore(std::string sandbox);
   Task<ActionReply> keep(std::string sandbox);
   Task<Health> health(std::string sandbox);
   Task<Stats> stats(std::string sandbox);

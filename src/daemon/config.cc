@@ -25,9 +25,15 @@ struct Setting {
   void (*apply)(Config& config, const std::string& value);
 };
 
-constexpr std::array<Setting, 7> settings{{
+constexpr std::array<Setting, 9> settings{{
     {"listen", [](Config& config, const std::string& value) { config.listen = parse_listen_address(value); }},
     {"oci_runtime", [](Config& config, const std::string& value) { config.oci_runtime = value; }},
+    {"runtime",
+     [](Config& config, const std::string& value) {
+       if (value != "container" && value != "qemu") fail(Fault::invalid, "it is container or qemu");
+       config.runtime = value;
+     }},
+    {"kernel", [](Config& config, const std::string& value) { config.kernel = value; }},
     {"debian_mirror", [](Config& config, const std::string& value) { config.debian_mirror = value; }},
     {"abandon_after", [](Config& config, const std::string& value) { config.abandon_after = parse_duration(value); }},
     {"cpus",

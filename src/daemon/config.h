@@ -14,6 +14,8 @@ namespace berth {
 struct Config {
   std::optional<TcpAddress> listen;
   std::string oci_runtime;
+  std::string runtime = "container";
+  std::string kernel;
   std::string debian_mirror;
   Duration abandon_after = std::chrono::minutes(5);
   Limits limits{.memory_mb = {4096}, .processes = {4096}};

@@ -16,6 +16,7 @@
 #include "net/bearer.h"
 #include "protocol/json.h"
 #include "runtime/container/container_runtime.h"
+#include "runtime/qemu/qemu_runtime.h"
 
 namespace berth {
 namespace {
@@ -39,9 +40,10 @@ Fd listen_as_configured(const Config& config) {
   return listen_tcp({"127.0.0.1", 0});
 }
 
-Runtimes make_runtimes(Loop& loop, ContainerStore& containers, const Config& config) {
+Runtimes make_runtimes(Loop& loop, const Home& home, ContainerStore& containers, const Config& config) {
   Runtimes runtimes;
   runtimes["container"] = make_container_runtime(loop, containers, config.oci_runtime);
+  runtimes["qemu"] = make_qemu_runtime(loop, home.path + "/vms", containers, config.kernel);
   return runtimes;
 }
 
@@ -82,7 +84,7 @@ Daemon::Daemon(Loop& loop, Home home)
       containers_(home_.path + "/containers"),
       images_(loop, containers_,
               {home_.path + "/scratch", config_.debian_mirror, [this] { return sandboxes_.trees_in_use(); }}),
-      runtimes_(make_runtimes(loop, containers_, config_)),
+      runtimes_(make_runtimes(loop, home_, containers_, config_)),
       transcripts_(loop, home_.path + "/transcripts", events_),
       sandboxes_(loop, store_, secrets_, images_, config_, runtimes_,
                  {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::follow_all, &transcripts_),
@@ -135,8 +137,8 @@ void Daemon::on_change(const std::shared_ptr<Sandbox>& sandbox, std::string_view
   if (const std::string baselines = home_.baselines(record.id); what == "removed" && path_exists(baselines)) {
     loop_.spawn(loop_.offload([baselines] { std::filesystem::remove_all(baselines); }));
   }
-  // It may have been paused when this daemon started.
-  if (what == "resumed") loop_.spawn(transcripts_.follow_all(sandbox));
+  // It may have been paused when this daemon started, or have its parent's sessions.
+  if (what == "resumed" || what == "restored") loop_.spawn(transcripts_.follow_all(sandbox));
 }
 
 Task<> Daemon::prune_transcripts() {

@@ -16,6 +16,13 @@ void validate(const Limits& limits) {
   require(limits.processes, 16, 1 << 22, "processes");
 }
 
+Limits defaults_for_vm(Limits configured) {
+  if (!configured.cpus.required) configured.cpus = {2};
+  if (!configured.memory_mb.required) configured.memory_mb = {2048};
+  configured.disk_gb = {8};
+  return configured;
+}
+
 Limits limits_for(const CreateRequest& request, Limits defaults) {
   const auto choose = [](std::int64_t asked, Limit otherwise) { return asked != 0 ? Limit{asked, true} : otherwise; };
   const Limits limits{.cpus = choose(request.cpus, defaults.cpus),

@@ -12,6 +12,7 @@
 #include "daemon/daemon.h"
 #include "daemon/home_claim.h"
 #include "runtime/container/helper.h"
+#include "runtime/qemu/launch.h"
 
 namespace berth {
 namespace {
@@ -58,6 +59,7 @@ Example:
 int run(const std::vector<std::string>& arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
   if (first == helper_word) return run_helper(std::span(arguments).subspan(1));
+  if (first == qemu_helper_word) return run_qemu_helper(std::span(arguments).subspan(1));
   if (first == "--help" || first == "-h") return write_all(STDOUT_FILENO, usage) == 0 ? 0 : 1;
   if (first == "--version") return write_all(STDOUT_FILENO, fmt::format("berthd {}\n", version())) == 0 ? 0 : 1;
   if (arguments.size() == (first == "--background" ? 1 : 0)) serve(!arguments.empty());

@@ -7,6 +7,7 @@
 #include "base/units.h"
 #include "daemon/limits.h"
 #include "image/host_image.h"
+#include "image/tools.h"
 #include "protocol/codec.h"
 #include "protocol/described.h"
 #include "protocol/file_messages.h"
@@ -17,7 +18,7 @@ namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
 BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, created_at,
-              started_at, stopped_at, ttl_ms, sole_session, owner, busy_when_paused)
+              started_at, stopped_at, suspended_at, failure, ttl_ms, sole_session, owner, busy_when_paused)
 
 namespace {
 
@@ -55,12 +56,14 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
   if (request.ends_with_caller && request.persistent) {
     fail(Fault::invalid, "ends_with_caller needs persistent to be false");
   }
+  const std::string runtime = request.runtime.empty() ? config.runtime : request.runtime;
+  const bool is_vm = runtime == "qemu";
   return {.id = make_uuid_v7(),
           .name = request.name,
           .persistent = request.persistent,
-          .image = request.image.empty() ? std::string(host_image::name) : request.image,
-          .runtime = request.runtime.empty() ? "container" : request.runtime,
-          .limits = limits_for(request, config.limits),
+          .image = request.image.empty() ? std::string(is_vm ? debian_image : host_image::name) : request.image,
+          .runtime = runtime,
+          .limits = limits_for(request, is_vm ? defaults_for_vm(config.limits) : config.limits),
           .tags = request.tags,
           .env = request.env,
           .secrets = request.secrets,
@@ -111,6 +114,8 @@ Instance describe(const SandboxRecord& record, SandboxStatus status) {
   if (status == SandboxStatus::stopped && record.stopped_at >= record.started_at) {
     instance.stopped_at = rfc3339_millis(record.stopped_at);
   }
+  if (status == SandboxStatus::suspended) instance.suspended_at = rfc3339_millis(record.suspended_at);
+  if (status == SandboxStatus::stopped && !record.failure.empty()) instance.error = record.failure;
   if (!record.tags.empty()) instance.tags = record.tags;
   if (record.ttl_ms > 0 && (status == SandboxStatus::running || status == SandboxStatus::paused)) {
     instance.expires_at = rfc3339_millis(record.started_at + record.ttl_ms);

@@ -30,7 +30,9 @@ struct SandboxRecord {
   std::int64_t created_at = 0;
   std::int64_t started_at = 0;
   std::int64_t stopped_at = 0;  // When a daemon saw that its machine had ended.
-  std::int64_t ttl_ms = 0;      // Counted from each start. 0 is none.
+  std::int64_t suspended_at = 0;
+  std::string failure;      // Why its machine last ended, if that was its own fault.
+  std::int64_t ttl_ms = 0;  // Counted from each start. 0 is none.
   std::string sole_session;
   std::optional<ProcessIdentity> owner;  // The sandbox is removed when this process ends.
   bool busy_when_paused = false;         // A paused agent cannot be asked.

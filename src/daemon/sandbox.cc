@@ -34,13 +34,13 @@ SandboxStatus Sandbox::status() const {
   if (error_) return SandboxStatus::error;
   if (record_.phase == Phase::creating) return SandboxStatus::creating;
   if (record_.phase == Phase::removing) return SandboxStatus::removing;
-  if (!machine_) return SandboxStatus::stopped;
+  if (!machine_) return runtime_.is_suspended(record_.id) ? SandboxStatus::suspended : SandboxStatus::stopped;
   return machine_->paused() ? SandboxStatus::paused : SandboxStatus::running;
 }
 
 Instance Sandbox::instance() const {
   Instance instance = describe(record_, status());
-  instance.error = error_;
+  if (error_) instance.error = error_;
   if (machine_) instance.pid = machine_->pid();
   return instance;
 }
@@ -50,6 +50,10 @@ void Sandbox::fail_as_not_running() const {
   if (removed_ || record_.phase == Phase::removing) fail(Fault::not_found, "sandbox {} was removed", name);
   if (status() == SandboxStatus::creating) fail(Fault::unavailable, "sandbox {} is still being created", name);
   if (status() == SandboxStatus::paused) fail(Fault::unavailable, "sandbox {0} is paused; run: berth resume {0}", name);
+  if (status() == SandboxStatus::suspended)
+    fail(Fault::unavailable, "sandbox {0} is suspended; run: berth restore {0}", name);
+  if (!record_.failure.empty())
+    fail(Fault::conflict, "sandbox {0} has crashed ({1}); run: berth start {0}", name, record_.failure);
   fail(Fault::conflict, "sandbox {0} is stopped; run: berth start {0}", name);
 }
 
@@ -69,7 +73,8 @@ Task<std::vector<SessionView>> Sandbox::sessions(std::string host) const {
 }
 
 Task<bool> Sandbox::busy() const {
-  if (status() != SandboxStatus::running) co_return status() == SandboxStatus::paused&& record_.busy_when_paused;
+  if (status() != SandboxStatus::running)
+    co_return status() != SandboxStatus::stopped&& status() != SandboxStatus::error&& record_.busy_when_paused;
   try {
     co_return std::ranges::any_of(co_await sessions({}), [](const SessionView& session) {
       return !session.outcome && (session.has_screen || session.detached);
@@ -106,6 +111,7 @@ Task<> Sandbox::save_if_possible() {
 Task<> Sandbox::create(Time deadline, Start start) {
   const auto turn = co_await turns_.take();
   log::info("creating sandbox", {{"name", record_.name}, {"id", record_.id}});
+  const bool restores = start == Start::now && runtime_.is_suspended(record_.id);
   const auto make = [&]() -> Task<> {
     if (start == Start::now) co_await boot(deadline);
     record_.phase = Phase::made;
@@ -114,6 +120,7 @@ Task<> Sandbox::create(Time deadline, Start start) {
   co_await or_undo(make(), destroy());
   if (record_.owner) context_.loop.spawn(watch_owner(shared_from_this()));
   announce("created");
+  if (restores) announce("restored");
 }
 
 void Sandbox::take_up() {
@@ -134,12 +141,14 @@ Task<> Sandbox::start(Time deadline) {
   if (status() == SandboxStatus::paused)
     fail(Fault::conflict, "sandbox {0} is paused; run: berth resume {0}", record_.name);
   if (machine_) fail(Fault::conflict, "sandbox {} is running already", record_.name);
+  const bool restores = status() == SandboxStatus::suspended;
   co_await or_undo(boot(deadline), runtime_.tidy(record_.id));
-  announce("started");
+  announce(restores ? "restored" : "started");
 }
 
 Task<> Sandbox::boot(Time deadline) {
   record_.started_at = unix_ms();
+  record_.failure.clear();
   co_await save();
   MachineSpec spec{.id = record_.id,
                    .name = record_.name,
@@ -197,7 +206,7 @@ Task<> Sandbox::set_paused(bool paused) {
   announce(paused ? "paused" : "resumed");
 }
 
-Task<Image> Sandbox::capture_files() {
+Task<Image> Sandbox::while_paused(std::function<Task<Image>()> work) {
   const auto turn = co_await begin_change();
   const bool pauses = machine_ && !machine_->paused();
   try {
@@ -206,13 +215,42 @@ Task<Image> Sandbox::capture_files() {
     fail(error.fault(), "{} cannot be copied while it runs, so stop it first: {}", record_.name, error.what());
   }
   Image image;
-  const auto capture = [&]() -> Task<> { image = co_await runtime_.capture_files(record_.id, record_.base); };
-  const auto run_on = [&]() -> Task<> {
-    if (pauses) co_await machine_->set_paused(false);
+  const auto do_work = [&]() -> Task<> { image = co_await work(); };
+  const auto go_on = [&]() -> Task<> {
+    if (machine_) co_await machine_->set_paused(!pauses);
   };
-  co_await or_undo(capture(), run_on());
-  co_await run_on();
+  co_await or_undo(do_work(), go_on());
+  co_await go_on();
   co_return image;
+}
+
+Task<Image> Sandbox::capture_files() {
+  return while_paused([this] { return runtime_.capture_files(record_.id, record_.base); });
+}
+
+Task<Image> Sandbox::fork(std::vector<std::string> children) {
+  return while_paused([this, children = std::move(children)] {
+    return runtime_.fork(record_.id, machine_.get(), record_.base, children);
+  });
+}
+
+Task<> Sandbox::suspend() {
+  const auto turn = co_await begin_change();
+  if (!machine_) fail_as_not_running();
+  if (!record_.persistent)
+    fail(Fault::conflict, "sandbox {} is removed when it stops, so it cannot be suspended", record_.name);
+
+  const bool was_paused = machine_->paused();
+  if (!was_paused) record_.busy_when_paused = co_await busy();
+  record_.suspended_at = unix_ms();
+  co_await save();
+  co_await machine_->set_paused(true);
+  co_await or_undo(runtime_.suspend(record_.id, *machine_), machine_->set_paused(was_paused));
+  const auto machine = std::exchange(machine_, nullptr);
+  machine->kill();
+  co_await machine->wait_for_end(after(stop_patience));
+  co_await runtime_.tidy(record_.id);
+  announce("suspended");
 }
 
 Task<> Sandbox::keep() {
@@ -232,7 +270,10 @@ Task<> Sandbox::remove(Removal removal) {
     fail(Fault::conflict, "sandbox {} still has a terminal or a detached command; end it, or use --force",
          record_.name);
   }
-  if (machine_ && machine_->paused()) co_await machine_->set_paused(false);
+  try {
+    if (machine_ && machine_->paused()) co_await machine_->set_paused(false);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one that cannot run on must still be removed.
+  }
   if (machine_) co_await context_.hooks.before_removal(shared_from_this());
   co_await destroy();
 }
@@ -270,6 +311,7 @@ Task<> Sandbox::watch_machine(std::shared_ptr<Sandbox> self, std::shared_ptr<Mac
     log::info("sandbox expired", {{"name", record.name}});
     co_await self->end_machine();
   }
+  if (ended) self->record_.failure = machine->last_words();
   co_await self->clear_up();
 }
 

@@ -24,7 +24,7 @@ class Sandbox;
 
 // For those who keep an account of sandboxes.
 struct SandboxHooks {
-  // `what` is created, started, stopped, paused, resumed or removed.
+  // `what` is created, started, stopped, paused, resumed, suspended, restored or removed.
   std::function<void(const std::shared_ptr<Sandbox>&, std::string_view what)> on_change;
   // Its agent can still answer during these.
   std::function<Task<>(std::shared_ptr<Sandbox>)> before_stop;
@@ -65,6 +65,10 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> keep();
   // Its files as they are now. If it runs, it is paused meanwhile. Hold the images until the result is in use.
   Task<Image> capture_files();
+  // The same, for sandboxes of these ids that are created next.
+  Task<Image> fork(std::vector<std::string> children);
+  // `start` restores it.
+  Task<> suspend();
   Task<> remove(Removal removal);
   // Waits for the change that is under way, and lets no other begin while the result lives.
   Task<Turns::Turn> hold_still() { return turns_.take(); }
@@ -86,6 +90,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> save();
   Task<> save_if_possible();
   Task<> boot(Time deadline);
+  Task<Image> while_paused(std::function<Task<Image>()> work);
   Task<> end_machine();
   Task<> clear_up();
   Task<> destroy();

@@ -90,7 +90,9 @@ Task<std::vector<std::shared_ptr<Sandbox>>> Sandboxes::fork(std::shared_ptr<Sand
   };
   require_room();
   const std::shared_ptr<void> held = images_.hold();
-  const Image base = co_await parent->capture_files();
+  std::vector<std::string> ids;
+  std::ranges::transform(records, std::back_inserter(ids), &SandboxRecord::id);
+  const Image base = co_await parent->fork(std::move(ids));
   require_room();
 
   std::vector<std::shared_ptr<Sandbox>> children;

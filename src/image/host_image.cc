@@ -160,10 +160,4 @@ void build(const std::string& layer, bool second_user) {
   mirror_folders("/usr/local", fs::path(layer) / "local");
 }
 
-void write_host_name(const std::string& root, const std::string& host_name) {
-  make_folder(root + "/etc", 0755);
-  write_file(root + "/etc/hostname", host_name + "\n");
-  write_file(root + "/etc/hosts", fmt::format("127.0.0.1 localhost\n::1 localhost\n127.0.1.1 {}\n", host_name));
-}
-
 }  // namespace berth::host_image

@@ -17,7 +17,4 @@ std::string fingerprint();
 // copies only what the guest may read. Without `second_user`, root is the only account.
 void build(const std::string& layer, bool second_user);
 
-// Writes the files that hold a machine's name into `root`, which must be new.
-void write_host_name(const std::string& root, const std::string& host_name);
-
 }  // namespace berth::host_image

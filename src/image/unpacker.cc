@@ -65,8 +65,8 @@ Unpacker::Unpacker(Fd file, std::string shown) : state_(std::make_unique<State>(
   ::gzbuffer(state_->gzip.get(), state_->buffer.size() / 2);
   archive* others = state_->others.get();
   for (const auto support :
-       {::archive_read_support_filter_zstd, ::archive_read_support_filter_xz, ::archive_read_support_filter_bzip2,
-        ::archive_read_support_format_raw, ::archive_read_support_format_empty}) {
+       {::archive_read_support_filter_lz4, ::archive_read_support_filter_zstd, ::archive_read_support_filter_xz,
+        ::archive_read_support_filter_bzip2, ::archive_read_support_format_raw, ::archive_read_support_format_empty}) {
     support(others);
   }
   archive_entry* header = nullptr;

@@ -8,7 +8,7 @@
 
 namespace berth {
 
-// Reads a file that is plain, or packed by gzip, zstd, xz or bzip2. Calls block.
+// Reads a file that is plain, or packed by gzip, zstd, xz, lz4 or bzip2. Calls block.
 class Unpacker {
  public:
   Unpacker(Fd file, std::string shown);

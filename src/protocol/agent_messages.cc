@@ -16,5 +16,6 @@ BOOST_DESCRIBE_STRUCT(LineDisplay, (), (width, height))
 BERTH_MESSAGE(LineReply, ok, error, version, capabilities, display, o, e, x)
 BERTH_MESSAGE(GuestSetup, env, cwd, user, not_found_hint, abandon_after_ms, memory_bytes, data_rlimit, process_rlimit,
               sole_session)
+BERTH_MESSAGE(VmSetup, guest, hostname, machine_id, entropy, now_ms, is_fork)
 
 }  // namespace berth

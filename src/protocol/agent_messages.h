@@ -116,4 +116,14 @@ struct GuestSetup {
   std::string sole_session;
 };
 
+// What a VM is told each time it has booted or been restored.
+struct VmSetup {
+  GuestSetup guest;
+  std::string hostname;
+  std::string machine_id;
+  std::string entropy;
+  std::int64_t now_ms = 0;
+  bool is_fork = false;  // Then the clients of its sessions are its parent's, and will never come.
+};
+
 }  // namespace berth

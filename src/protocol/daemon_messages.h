@@ -42,7 +42,7 @@ struct CreateRequest {
 // Also refuses, by name, a field of the wire format that asks for something berth cannot give.
 CreateRequest parse_create_request(std::string_view body);
 
-enum class SandboxStatus : std::uint8_t { creating, running, paused, stopped, removing, error };
+enum class SandboxStatus : std::uint8_t { creating, running, paused, suspended, stopped, removing, error };
 
 std::string_view name_of(SandboxStatus status);
 

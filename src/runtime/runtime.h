@@ -54,6 +54,8 @@ class Machine {
 
   // Corrects the figures that the guest cannot know for itself.
   virtual void refine(Stats& stats) const = 0;
+  // Why it has ended, if that was a failure of its own.
+  [[nodiscard]] virtual std::string last_words() const { return {}; }
 };
 
 // Starts machines and keeps their disks. The caller does one thing at a time with each id.
@@ -69,6 +71,13 @@ class Runtime {
 
   // Its files as they are now, as an image with a new tree. It must be paused or stopped.
   virtual Task<Image> capture_files(const std::string& id, Image base) = 0;
+
+  // Sees to it that the children, once started, go on from where this one is. It must be paused, or null if it does
+  // not run. Gives the image that they are to have.
+  virtual Task<Image> fork(const std::string& id, Machine* machine, Image base, std::vector<std::string> children) = 0;
+  // Saves a paused machine's memory, for its next start. The caller then kills it.
+  virtual Task<> suspend(const std::string& id, Machine& machine) = 0;
+  [[nodiscard]] virtual bool is_suspended(const std::string& id) const = 0;
 
   // For a machine that has ended: frees all but its disk, or all. Both can be repeated.
   virtual Task<> tidy(const std::string& id) = 0;

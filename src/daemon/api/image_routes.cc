@@ -67,6 +67,10 @@ Task<> fork_sandbox(const Api& api, Exchange& exchange) {
   const std::string body = co_await exchange.read_body(mib);
   const auto request = from_json<ForkRequest>(trim(body).empty() ? "{}" : body);
   const bool is_clone = exchange.path().back() == "clone";
+  if (const SandboxStatus status = api.sandbox_of(exchange)->status();
+      is_clone && (status == SandboxStatus::running || status == SandboxStatus::paused)) {
+    fail(Fault::conflict, "a clone is made of a sandbox that is stopped or suspended; fork this one instead");
+  }
   const auto children =
       co_await api.sandboxes.fork(api.sandbox_of(exchange), is_clone ? std::vector{request.name} : request.names,
                                   is_clone ? Sandbox::Start::later : Sandbox::Start::now);

@@ -87,6 +87,17 @@ Task<> resume(const Api& api, Exchange& exchange) {
   return act(api, exchange, [](Sandbox& sandbox) { return sandbox.set_paused(false); }, "resumed");
 }
 
+Task<> suspend(const Api& api, Exchange& exchange) {
+  return act(api, exchange, [](Sandbox& sandbox) { return sandbox.suspend(); }, "suspended");
+}
+
+Task<> restore(const Api& api, Exchange& exchange) {
+  const auto sandbox = api.sandbox_of(exchange);
+  if (sandbox->status() != SandboxStatus::suspended)
+    fail(Fault::conflict, "sandbox {} is not suspended", sandbox->record().name);
+  return start(api, exchange);
+}
+
 Task<> keep(const Api& api, Exchange& exchange) {
   return act(api, exchange, [](Sandbox& sandbox) { return sandbox.keep(); }, "kept");
 }
@@ -132,9 +143,17 @@ Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEve
 }
 
 std::vector<ApiRoute> sandbox_routes() {
-  return {{"GET", "/vms", list},           {"POST", "/vms", create},          {"GET", "/vms/*", get},
-          {"DELETE", "/vms/*", remove},    {"POST", "/vms/*/start", start},   {"POST", "/vms/*/shutdown", stop},
-          {"POST", "/vms/*/pause", pause}, {"POST", "/vms/*/resume", resume}, {"POST", "/vms/*/keep", keep},
+  return {{"GET", "/vms", list},
+          {"POST", "/vms", create},
+          {"GET", "/vms/*", get},
+          {"DELETE", "/vms/*", remove},
+          {"POST", "/vms/*/start", start},
+          {"POST", "/vms/*/shutdown", stop},
+          {"POST", "/vms/*/pause", pause},
+          {"POST", "/vms/*/resume", resume},
+          {"POST", "/vms/*/keep", keep},
+          {"POST", "/vms/*/suspend", suspend},
+          {"POST", "/vms/*/restore", restore},
           {"GET", "/vms/*/logs", console}};
 }
 

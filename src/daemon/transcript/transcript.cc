@@ -77,7 +77,7 @@ Task<> Transcript::flush_or_fail() {
   if (torn_) fail(Fault::failed, "an earlier write to {} failed", stem_);
 }
 
-Task<> Transcript::follow(Connection& agent) {
+Task<> Transcript::follow(Connection& agent, std::function<bool()> may_come_back) {
   agent_ = &agent;
   advanced_.notify_all();
   std::optional<Outcome> outcome;
@@ -103,6 +103,7 @@ Task<> Transcript::follow(Connection& agent) {
     due = never;
   }
   co_await flush_or_fail();
+  if (!outcome && !record_.closed && may_come_back()) co_return;
   co_await update([&](TranscriptRecord& record) {
     record.session.outcome = outcome;
     record.closed = true;

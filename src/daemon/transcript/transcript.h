@@ -27,7 +27,7 @@ class Transcript {
   // Where a reader has to go on. It counts as followed from here until `follow` ends or `give_up`.
   Task<Position> begin_following();
   // Until the session or the stream ends.
-  Task<> follow(Connection& agent);
+  Task<> follow(Connection& agent, std::function<bool()> may_come_back);
   void give_up();
   Task<> wait_for_reader();
   // Before another try at following; longer each time, until a write succeeds. False if another caller waits already.

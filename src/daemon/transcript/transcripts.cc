@@ -135,10 +135,11 @@ Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_pt
   if (transcript->record().session.terminal) loop_.spawn(report_prompts(sandbox, transcript, agent));
   try {
     co_await transcript->update([](TranscriptRecord&) {});
-    co_await transcript->follow(*agent);
+    co_await transcript->follow(*agent, [&] { return sandbox->status() == SandboxStatus::suspended; });
     const auto& outcome = transcript->record().session.outcome;
-    publish(*transcript,
-            {.type = "session.ended", .exit_code = outcome ? std::optional(exit_status(*outcome)) : std::nullopt});
+    if (transcript->record().closed)
+      publish(*transcript,
+              {.type = "session.ended", .exit_code = outcome ? std::optional(exit_status(*outcome)) : std::nullopt});
   } catch (const std::exception& error) {
     log_unless_gone(error);
   }

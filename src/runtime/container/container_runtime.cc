@@ -62,6 +62,15 @@ class ContainerRuntime final : public Runtime {
     co_return base;
   }
 
+  Task<Image> fork(const std::string& id, Machine*, Image base, std::vector<std::string>) override {
+    return capture_files(id, std::move(base));
+  }
+
+  Task<> suspend(const std::string&, Machine&) override {
+    fail(Fault::invalid, "only a VM can be suspended; a container can be paused");
+  }
+  [[nodiscard]] bool is_suspended(const std::string&) const override { return false; }
+
   Task<> tidy(const std::string& id) override {
     if (const auto stray = find(id)) stray->kill();
     const Box box = store_.box(id);

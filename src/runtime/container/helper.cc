@@ -102,7 +102,7 @@ std::string lower_folders(const LaunchPlan& plan, std::string_view part, const s
 
 void mount_root(const LaunchPlan& plan) {
   const std::string upper = plan.box + "/root";
-  if (::mkdir(upper.c_str(), 0755) == 0) host_image::write_host_name(upper, plan.name);
+  if (::mkdir(upper.c_str(), 0755) == 0) write_host_name(upper, plan.name);
   const std::string options = overlay_options(plan, lower_folders(plan, "root", plan.layer + "/root"), "root");
   make_folder(staged::root, 0755);
   if (::mount("overlay", staged::root.c_str(), "overlay", MS_NODEV, options.c_str()) == 0) return;
@@ -137,6 +137,19 @@ void copy_upper_folders(const std::string& box, const std::string& tree) {
     if (path_exists(box + part)) argv.push_back(box + part);
   }
   if (path_exists(box + "/root")) exec(argv);
+}
+
+// Its files get the guest's own owners, since that is how they look from this namespace.
+[[noreturn]] void make_disk(std::span<const std::string> trees) {
+  const LaunchPlan plan{.trees = {trees.begin(), trees.end()}, .on_host = false};
+  std::string root = lower_folders(plan, "root", "");
+  if (trees.size() > 1) {
+    check(::unshare(CLONE_NEWNS), "cannot make a mount namespace");
+    mount_at("/tmp", "overlay", "overlay", MS_RDONLY,
+             fmt::format("lowerdir={},userxattr", std::exchange(root, "/tmp")));
+  }
+  exec({"mke2fs", "-q", "-t", "ext4", "-m", "0", "-E",
+        "root_owner=0:0,lazy_itable_init=1,lazy_journal_init=1,nodiscard", "-d", root, "/proc/self/fd/3"});
 }
 
 [[noreturn]] void launch(const LaunchPlan& plan) {
@@ -197,6 +210,9 @@ int run_helper(std::span<const std::string> arguments) try {
   } else if (step == "copy" && arguments.size() == 3) {
     become_guest_root();
     copy_upper_folders(arguments[1], arguments[2]);
+  } else if (step == "disk" && arguments.size() > 1) {
+    become_guest_root();
+    make_disk(arguments.subspan(1));
   } else if (step == "remove" && arguments.size() == 2) {
     become_guest_root();
     exec({"rm", "-rf", "--one-file-system", "--", arguments[1]});

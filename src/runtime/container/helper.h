@@ -13,6 +13,7 @@
 //   tree PATH               makes the folders of an empty tree
 //   unpack PATH LAST_ID     applies the layer that descriptor 3 gives
 //   copy BOX TREE           copies what a container has changed
+//   disk TREE...            fills descriptor 3 with an ext4 of those trees, for a VM
 //   remove PATH             removes a tree, whoever in the guest owns its files
 //   launch PLAN             mounts a container's file systems, and becomes its OCI runtime
 //

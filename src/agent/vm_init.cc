@@ -1,0 +1,129 @@
+#include "agent/vm_init.h"
+
+#include <fcntl.h>
+#include <linux/random.h>
+#include <net/if.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/reboot.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+#include <filesystem>
+#include <set>
+#include <thread>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/log.h"
+
+namespace berth {
+namespace {
+
+namespace fs = std::filesystem;
+
+void mount_kernel_folder(const char* type, const std::string& folder, const char* options = "",
+                         unsigned long flags = MS_NOSUID | MS_NODEV) {
+  fs::create_directories(folder);
+  check(::mount(type, folder.c_str(), type, flags, options), "cannot mount {}", folder);
+}
+
+// They are numbered in the order that they need.
+void load_drivers() {
+  const std::set<fs::path> modules{fs::directory_iterator("/modules"), fs::directory_iterator()};
+  for (const fs::path& module : modules) {
+    check(::syscall(SYS_finit_module, open_file(module, O_RDONLY).get(), "", 0), "cannot load {}", module.string());
+  }
+  fs::remove_all("/modules");
+}
+
+std::string await_device(std::string_view prefix) {
+  for (const Time deadline = after(std::chrono::seconds(30)); Clock::now() < deadline;
+       std::this_thread::sleep_for(Duration(2))) {
+    for (const auto& entry : fs::directory_iterator("/dev")) {
+      if (entry.path().native().starts_with(prefix)) return entry.path();
+    }
+  }
+  fail(Fault::failed, "the kernel has found no {}", prefix);
+}
+
+void raise_loopback() {
+  ifreq request{};
+  std::ranges::copy("lo", std::begin(request.ifr_name));
+  request.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
+  check(::ioctl(Fd(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)).get(), SIOCSIFFLAGS, &request),
+        "cannot bring up the loopback");
+}
+
+}  // namespace
+
+Fd boot_vm() {
+  ::umask(022);
+  mount_kernel_folder("devtmpfs", "/dev", "", MS_NOSUID);
+
+  load_drivers();
+  fs::create_directory("/disk");
+  check(::mount(await_device("/dev/vda").c_str(), "/disk", "ext4", MS_RELATIME, "noinit_itable"),
+        "cannot mount the disk");
+  check(::chdir("/disk"), "cannot enter the disk");
+  check(::mount(".", "/", nullptr, MS_MOVE, nullptr), "cannot make the disk the root");
+  check(::chroot("."), "cannot make the disk the root");
+
+  mount_kernel_folder("devtmpfs", "/dev", "", MS_NOSUID);
+  mount_kernel_folder("proc", "/proc");
+  mount_kernel_folder("sysfs", "/sys");
+  mount_kernel_folder("cgroup2", "/sys/fs/cgroup");
+  mount_kernel_folder("devpts", "/dev/pts", "mode=0600,ptmxmode=0666", MS_NOSUID);
+  mount_kernel_folder("tmpfs", "/dev/shm", "mode=1777");
+  mount_kernel_folder("tmpfs", "/run/berth", "mode=755,size=64m");
+  for (const auto& [name, target] :
+       {std::pair("fd", "fd"), {"stdin", "fd/0"}, {"stdout", "fd/1"}, {"stderr", "fd/2"}}) {
+    fs::create_symlink(fs::path("/proc/self") / target, fs::path("/dev") / name);
+  }
+  raise_loopback();
+  std::ignore = write_control_file("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
+  std::ignore = write_control_file("/proc/self/oom_score_adj", "-1000");
+  return open_file(await_device("/dev/vport"), O_RDWR);
+}
+
+void set_clock(std::int64_t unix_ms) {
+  const timespec now{unix_ms / 1000, unix_ms % 1000 * 1'000'000};
+  check(::clock_settime(CLOCK_REALTIME, &now), "cannot set the clock");
+}
+
+void take_identity(const VmSetup& setup) {
+  set_clock(setup.now_ms);
+  struct {
+    int bits = 256;
+    int size = 64;
+    std::array<char, 64> bytes{};
+  } entropy;
+  setup.entropy.copy(entropy.bytes.data(), entropy.bytes.size());
+  const Fd random = open_file("/dev/urandom", O_WRONLY);
+  check(::ioctl(random.get(), RNDADDENTROPY, &entropy), "cannot add entropy");
+  check(::ioctl(random.get(), RNDRESEEDCRNG), "cannot add entropy");
+  check(::sethostname(setup.hostname.data(), setup.hostname.size()), "cannot set the host name");
+
+  // A full disk must not keep a machine from starting, or nobody could make room.
+  try {
+    if (try_read_file("/etc/machine-id") == setup.machine_id + "\n") return;
+    write_host_name("", setup.hostname);
+    write_file("/etc/machine-id", setup.machine_id + "\n");
+  } catch (const std::exception& error) {
+    log::error("cannot write the machine's name", {{"error", error.what()}});
+  }
+}
+
+void power_off() {
+  ::kill(-1, SIGKILL);
+  ::sync();
+  ::mount(nullptr, "/", nullptr, MS_REMOUNT | MS_RDONLY, nullptr);
+  ::reboot(RB_AUTOBOOT);  // QEMU is told to exit instead.
+  ::_exit(1);
+}
+
+}  // namespace berth

@@ -1,0 +1,181 @@
+#include "runtime/qemu/launch.h"
+
+#include <fcntl.h>
+#include <grp.h>
+#include <sched.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "net/socket.h"
+
+namespace berth {
+namespace {
+
+namespace fs = std::filesystem;
+
+// What a root daemon's QEMU runs as: just below the ids of its containers.
+constexpr uid_t qemu_user = 0x6FFEFFFF;
+
+std::vector<std::string> qemu_arguments(const VmShape& shape, QemuTask task, bool throwaway) {
+  const bool is_restored = task == QemuTask::restore || task == QemuTask::take_memory;
+  const std::string memory = task == QemuTask::boot ? "memory-backend-ram"
+                                                    : fmt::format("memory-backend-file,mem-path=ram,share={}",
+                                                                  task == QemuTask::restore ? "off" : "on");
+  const std::string disk =
+      task == QemuTask::take_memory
+          ? fmt::format("driver=null-co,size={}", shape.disk_gb * gib)
+          : fmt::format(
+                "driver=qcow2,file.driver=file,file.filename=disk,cache."
+                "no-flush={},backing.driver=raw,backing.file.driver=file,backing.file.filename=base",
+                throwaway ? "on" : "off");
+  std::vector<std::string> argv{find_program(qemu_program).value_or(qemu_program),
+                                "-nodefaults",
+                                "-no-user-config",
+                                "-no-reboot",
+                                "-display",
+                                "none",
+                                "-sandbox",
+                                "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
+                                "-machine",
+                                "microvm,memory-backend=memory,rtc=on",
+                                "-accel",
+                                shape.kvm ? "kvm" : "tcg",
+                                "-cpu",
+                                shape.kvm ? "host" : "max,la57=off",
+                                "-smp",
+                                std::to_string(shape.cpus),
+                                "-m",
+                                std::to_string(shape.memory_mb),
+                                "-object",
+                                fmt::format("{},id=memory,size={}M", memory, shape.memory_mb),
+                                "-chardev",
+                                "stdio,id=console,signal=off",
+                                "-serial",
+                                "chardev:console",
+                                "-chardev",
+                                "socket,id=monitor,fd=3,server=on,wait=off",
+                                "-mon",
+                                "monitor,mode=control",
+                                "-chardev",
+                                "socket,id=port,fd=4,server=on,wait=off",
+                                "-device",
+                                "virtio-serial-device,max_ports=2",
+                                "-device",
+                                "virtserialport,chardev=port,name=berth",
+                                "-blockdev",
+                                "node-name=disk," + disk,
+                                "-device",
+                                "virtio-blk-device,drive=disk"};
+  if (is_restored) {
+    argv.insert(argv.end(), {"-S", "-incoming", "defer"});
+  } else {
+    argv.insert(argv.end(), {"-kernel", "vmlinux", "-initrd", "initrd", "-append",
+                             fmt::format("console=ttyS0 quiet panic=-1 reboot=t{} -- vm-init {}",
+                                         shape.kvm ? "" : " mitigations=off tsc=reliable", shape.mark)});
+  }
+  return argv;
+}
+
+void show_in_jail(const std::string& path, bool writable) {
+  const std::string there = path.starts_with('/') ? "/tmp" + path : "/tmp/vm/" + path;
+  if (!fs::exists(path)) return;
+  if (fs::is_symlink(path)) return fs::copy_symlink(path, there);
+  fs::create_directories(fs::is_directory(path) ? fs::path(there) : fs::path(there).parent_path());
+  if (!fs::is_directory(path)) write_file(there, "");
+  check(::mount(path.c_str(), there.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "cannot show QEMU {}", path);
+  mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
+  if (!writable)
+    check(::mount_setattr(AT_FDCWD, there.c_str(), AT_RECURSIVE, &read_only, sizeof read_only), "cannot protect {}",
+          path);
+}
+
+void enter_jail() {
+  const uid_t uid = ::geteuid();
+  const gid_t gid = ::getegid();
+  check(::unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | (uid == 0 ? 0 : CLONE_NEWUSER)),
+        "cannot confine QEMU");
+  if (uid != 0) {
+    std::ignore = write_control_file("/proc/self/setgroups", "deny");
+    std::ignore = write_control_file("/proc/self/uid_map", fmt::format("{0} {0} 1", uid));
+    std::ignore = write_control_file("/proc/self/gid_map", fmt::format("{0} {0} 1", gid));
+  }
+  ::umask(022);
+  check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "cannot confine QEMU");
+  check(::mount("jail", "/tmp", "tmpfs", MS_NOSUID, "mode=755,size=1m"), "cannot confine QEMU");
+  for (const char* path : {"/usr", "/lib", "/lib64", "/etc/ld.so.cache", "base", "vmlinux", "initrd"})
+    show_in_jail(path, false);
+  for (const char* path : {"/dev/null", "/dev/urandom", "/dev/kvm", "disk", "ram"}) show_in_jail(path, true);
+  check(::chdir("/tmp"), "cannot confine QEMU");
+  check(::syscall(SYS_pivot_root, ".", "."), "cannot confine QEMU");
+  check(::umount2(".", MNT_DETACH), "cannot confine QEMU");
+  check(::chdir("/vm"), "cannot confine QEMU");
+  if (uid != 0) return;
+  struct stat kvm{};
+  const bool has_group = ::stat("/dev/kvm", &kvm) == 0 && kvm.st_gid != 0;
+  check(::setgroups(has_group ? 1 : 0, &kvm.st_gid), "cannot give up root's rights");
+  check(::setresgid(qemu_user, qemu_user, qemu_user), "cannot give up root's rights");
+  check(::setresuid(qemu_user, qemu_user, qemu_user), "cannot give up root's rights");
+}
+
+}  // namespace
+
+bool kvm_works() {
+  const std::string cpus = try_read_file("/proc/cpuinfo", 16 * kib).value_or("");
+  struct stat device{};
+  // Root's QEMU gets the device's group, and nothing more.
+  const bool is_open = ::geteuid() != 0 ? ::access("/dev/kvm", R_OK | W_OK) == 0
+                                        : ::stat("/dev/kvm", &device) == 0 &&
+                                              (device.st_mode & (device.st_gid != 0 ? S_IWGRP : S_IWOTH)) != 0;
+  return is_open && (cpus.find(" vmx") != std::string::npos || cpus.find(" svm") != std::string::npos);
+}
+
+StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask task, bool throwaway) {
+  if (task == QemuTask::boot_template || task == QemuTask::take_memory) {
+    check(::ftruncate(open_file(folder.file(VmFolder::ram), O_WRONLY | O_CREAT | O_EXCL).get(),
+                      shape.memory_mb * static_cast<off_t>(mib)),
+          "cannot make a VM's memory");
+  }
+  for (const std::string_view name :
+       {VmFolder::ram, VmFolder::disk, VmFolder::base, VmFolder::kernel, VmFolder::initrd}) {
+    ::chmod(folder.file(name).c_str(), 0666);
+  }
+  const Fd console = open_file(folder.file(VmFolder::console), O_WRONLY | O_CREAT | O_APPEND);
+  const Fd monitor = listen_unix(folder.file(VmFolder::monitor));
+  const Fd port = listen_unix(folder.file(VmFolder::port));
+  const Pipe leave_to_run = make_pipe();
+  std::vector<std::string> argv = qemu_arguments(shape, task, throwaway);
+  argv.insert(argv.begin(), {"berthd", std::string(qemu_helper_word)});
+  Child child({.program = "/proc/self/exe",
+               .argv = std::move(argv),
+               .descriptors = {leave_to_run.read.get(), console.get(), console.get(), monitor.get(), port.get()},
+               .folder = folder.path,
+               .environment = std::vector<std::string>{}});
+  const ProcessIdentity identity = identify_process(child.pid()).value();
+  folder.write_process(identity);
+  StartedQemu started{child.pid(), open_process(identity)};
+  std::ignore = write_all(leave_to_run.write.get(), "!");
+  child.let_go();
+  return started;
+}
+
+int run_qemu_helper(std::span<const std::string> arguments) try {
+  if (arguments.empty()) fail(Fault::invalid, "{} is for berthd's own use", qemu_helper_word);
+  check(::dup2(duplicate(STDIN_FILENO).release(), 5), "cannot confine QEMU");
+  check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "cannot confine QEMU");
+  enter_jail();
+  // If the daemon has died before it could record us, nobody would ever find this machine.
+  if (read_up_to(Fd(5).get(), 1).empty()) return 1;
+  return check(::execv(arguments.front().c_str(), c_strings(arguments).data()), "cannot run {}", arguments.front());
+} catch (const std::exception& error) {
+  std::ignore = write_all(STDERR_FILENO, fmt::format("{}\n", error.what()));
+  return 1;
+}
+
+}  // namespace berth

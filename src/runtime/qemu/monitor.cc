@@ -1,0 +1,83 @@
+#include "runtime/qemu/monitor.h"
+
+#include <sys/socket.h>
+
+#include <boost/json.hpp>
+#include <cstring>
+
+#include "async/notifier.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "net/socket.h"
+
+namespace berth {
+namespace {
+
+constexpr Duration monitor_patience = std::chrono::minutes(2);
+constexpr Duration migration_patience = std::chrono::minutes(30);
+
+std::string qmp_line(std::string_view command, std::string_view arguments) {
+  return fmt::format(R"({{"execute":"{}","arguments":{}}})", command, arguments);
+}
+
+void send_with_descriptor(int socket, std::string line, int fd) {
+  iovec data{line.data(), line.size()};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fd)> control{};
+  const msghdr message{
+      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
+  cmsghdr* rights = CMSG_FIRSTHDR(&message);
+  *rights = {.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+  std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
+  check(::sendmsg(socket, &message, MSG_NOSIGNAL), "cannot reach QEMU");
+}
+
+}  // namespace
+
+Task<Monitor> Monitor::open(Loop& loop, std::string socket) {
+  Monitor monitor(co_await connect_unix(loop, socket));
+  co_await monitor.connection_->read_line(size_t{1} << 20, after(monitor_patience));
+  co_await monitor.execute("qmp_capabilities");
+  co_return monitor;
+}
+
+Task<std::string> Monitor::read_answer(std::string command) {
+  for (const Time deadline = after(monitor_patience);
+       const auto line = co_await connection_->read_line(size_t{1} << 20, deadline);) {
+    const boost::json::value message = boost::json::parse(*line);
+    boost::json::error_code missing;
+    if (const auto* error = message.find_pointer("/error/desc", missing)) {
+      fail(Fault::failed, "QEMU refused {}: {}", command, printable(error->as_string()));
+    }
+    if (const auto* status = message.find_pointer("/return/status", missing))
+      co_return std::string(status->as_string());
+    if (message.find_pointer("/return", missing) != nullptr) co_return "";
+  }
+  fail(Fault::disconnected, "QEMU has ended");
+}
+
+Task<std::string> Monitor::execute(std::string command, std::string arguments) {
+  co_await connection_->write(qmp_line(command, arguments), after(monitor_patience));
+  co_return co_await read_answer(std::move(command));
+}
+
+Task<> Monitor::begin_migration(std::string command, int fd, Memory memory) {
+  co_await execute(
+      "migrate-set-capabilities",
+      fmt::format(R"({{"capabilities":[{{"capability":"x-ignore-shared","state":{}}}]}})", memory == Memory::in_file));
+  if (command == "migrate") co_await execute("migrate-set-parameters", R"({"max-bandwidth":1000000000000})");
+  send_with_descriptor(connection_->stream().socket()->get(), qmp_line("getfd", R"({"fdname":"memory"})"), fd);
+  co_await read_answer("getfd");
+  co_await execute(std::move(command), R"({"uri":"fd:memory"})");
+}
+
+Task<> Monitor::finish_migration() {
+  const Time started = Clock::now();
+  for (std::string status; (status = co_await execute("query-migrate")) != "completed";) {
+    if (status == "failed" || status == "cancelled") fail(Fault::failed, "QEMU could not pass on the machine's memory");
+    if (since(started) > migration_patience)
+      fail(Fault::timed_out, "QEMU did not pass on the machine's memory in time");
+    co_await sleep_for(std::clamp<Duration>(since(started) / 20, Duration(1), Duration(50)));
+  }
+}
+
+}  // namespace berth

@@ -1,0 +1,203 @@
+#include "runtime/qemu/qemu_runtime.h"
+
+#include <csignal>
+#include <filesystem>
+
+#include "attach/agent_client.h"
+#include "base/file.h"
+#include "base/ids.h"
+#include "base/log.h"
+#include "base/units.h"
+#include "base/version.h"
+#include "protocol/json.h"
+#include "runtime/qemu/parts.h"
+#include "runtime/qemu/vm.h"
+
+namespace berth {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+
+constexpr std::string_view never_started = "new";
+constexpr std::string_view saved_memory = "saved";
+constexpr std::string_view missing_qemu = "VMs need QEMU; run: sudo apt-get install qemu-system-x86 qemu-utils";
+
+void require_possible(const MachineSpec& spec) {
+  if (std::string_view(host_architecture) != "amd64") fail(Fault::invalid, "VMs run only on amd64");
+  if (!find_program(qemu_program)) fail(Fault::unavailable, "{}", missing_qemu);
+  if (spec.image.on_host)
+    fail(Fault::invalid, "a VM cannot have the host's programs; give it another image, such as debian");
+  if (spec.limits.memory_mb.value < 128 || spec.limits.cpus.value > 255)
+    fail(Fault::invalid, "a VM has at least 128 MiB, and up to 255 CPUs");
+}
+
+void kill_whatever_runs_in(const VmFolder& folder) {
+  const Fd pidfd = open_process(folder.read_process().value_or(ProcessIdentity{}));
+  if (!pidfd) return;
+  signal_process(pidfd.get(), SIGKILL);
+  if (!wait_until_readable(pidfd.get(), after(30s))) fail(Fault::timed_out, "QEMU is stuck in the kernel");
+}
+
+class QemuRuntime final : public Runtime {
+ public:
+  QemuRuntime(Loop& loop, std::string folder, ContainerStore& images, std::string kernel)
+      : loop_(loop), folder_(std::move(folder)), parts_(loop, folder_, images, std::move(kernel)) {}
+
+  Task<std::shared_ptr<Machine>> start(const MachineSpec& spec, Time deadline) override {
+    require_possible(spec);
+    const VmFolder folder = folder_of(spec.id);
+    const Duration patience = -since(deadline);
+    if (!folder.has(VmFolder::disk)) co_await parts_.branch(folder, spec, deadline);
+    const bool is_fork = folder.has(never_started);
+
+    if (!spec.throwaway) co_await loop_.offload([&] { flush_files(folder, {VmFolder::disk, VmFolder::shape}); });
+    std::shared_ptr<Vm> vm = co_await restore(folder, spec.throwaway);
+    if (!vm) vm = co_await boot(folder, spec.throwaway);
+    co_await vm->await_agent(after(patience));
+
+    VmSetup setup{spec.setup, spec.name, spec.id, random_hex(64), unix_ms(), is_fork};
+    std::erase(setup.machine_id, '-');
+    setup.guest.memory_bytes = spec.limits.memory_mb.value * mib;
+    setup.guest.process_rlimit = spec.limits.processes.value;
+    co_await ask_agent(vm->link(), {.method = "POST", .target = "/vm/setup", .body = to_json(setup)});
+    folder.drop(never_started);
+    co_return vm;
+  }
+
+  std::shared_ptr<Machine> find(const std::string& id) override { return Vm::find(loop_, folder_of(id)); }
+
+  Task<Image> capture_files(const std::string&, Image) override {
+    fail(Fault::invalid, "only a container can be committed");
+  }
+
+  Task<Image> fork(const std::string& id, Machine* machine, Image base, std::vector<std::string> children) override {
+    const VmFolder parent = folder_of(id);
+    const VmFolder memory = machine != nullptr ? VmFolder{parent.file(saved_memory)} : parent;
+    const auto branch_all = [&] {
+      for (const std::string& child : children) {
+        folder_of(child).make();
+        write_file(folder_of(child).file(never_started), "");
+        folder_of(child).branch_from(parent, memory);
+      }
+    };
+    if (machine != nullptr) co_await save_memory(parent, *machine);
+    co_await loop_.offload(branch_all);
+    co_await loop_.offload([&] { fs::remove_all(parent.file(saved_memory)); });
+    co_return base;
+  }
+
+  Task<> suspend(const std::string& id, Machine& machine) override {
+    const VmFolder folder = folder_of(id);
+    const VmFolder memory = co_await save_memory(folder, machine);
+    co_await loop_.offload([&] {
+      flush_files(memory, {VmFolder::ram, VmFolder::state});
+      flush_files(folder, {VmFolder::disk});
+      for (const std::string_view name : {VmFolder::ram, VmFolder::state}) folder.link(memory.file(name), name);
+      flush_file(folder.path);
+    });
+  }
+
+  [[nodiscard]] bool is_suspended(const std::string& id) const override { return folder_of(id).has(VmFolder::state); }
+
+  Task<> tidy(const std::string& id) override {
+    return loop_.offload([folder = folder_of(id)] {
+      const VmFolder memory{folder.file(saved_memory)};
+      for (const VmFolder& place : {folder, memory}) kill_whatever_runs_in(place);
+      fs::remove_all(memory.path);
+      for (const std::string_view name :
+           {VmFolder::monitor, VmFolder::port, VmFolder::paused, VmFolder::kernel, VmFolder::initrd})
+        folder.drop(name);
+    });
+  }
+
+  Task<> destroy(const std::string& id) override {
+    co_await tidy(id);
+    co_await loop_.offload([&] { fs::remove_all(folder_of(id).path); });
+  }
+
+  Task<> sweep(std::set<std::string> known) override {
+    return loop_.offload([this, known = std::move(known)] {
+      std::error_code none;
+      for (const auto& entry : fs::directory_iterator(folder_ + "/machines", none)) {
+        const VmFolder folder{entry.path()};
+        kill_whatever_runs_in({folder.file(saved_memory)});
+        if (!known.contains(entry.path().filename()) && folder.has(never_started)) fs::remove_all(folder.path);
+      }
+      for (const auto& image : fs::directory_iterator(folder_ + "/images", none)) {
+        for (const auto& entry : fs::directory_iterator(image, none)) kill_whatever_runs_in({entry.path()});
+      }
+      parts_.sweep();
+    });
+  }
+
+  Task<> settle(Time) override { co_return; }
+
+  [[nodiscard]] std::string console(const std::string& id) const override {
+    return read_file_tail(folder_of(id).file(VmFolder::console), mib);
+  }
+
+  Task<std::vector<Finding>> diagnose() override {
+    Finding finding{"VMs", Verdict::ok,
+                    "KVM works; for a kernel of its own in each sandbox, put `runtime: qemu` in config.yaml"};
+    if (!kvm_works())
+      finding = {"VMs", Verdict::warning, "KVM does not work here, so VMs are emulated, and many times slower"};
+    if (!find_program(qemu_program) || !find_program("qemu-img"))
+      finding = {"VMs", Verdict::warning, std::string(missing_qemu)};
+    co_return std::vector{finding};
+  }
+
+ private:
+  [[nodiscard]] VmFolder folder_of(const std::string& id) const { return {folder_ + "/machines/" + id}; }
+
+  static void flush_files(const VmFolder& folder, std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) flush_file(folder.file(name));
+  }
+
+  Task<VmFolder> save_memory(VmFolder folder, Machine& machine) {
+    const VmFolder memory{folder.file(saved_memory)};
+    co_await loop_.offload([&] {
+      fs::remove_all(memory.path);
+      memory.make();
+    });
+    // This pause is not the user's, so it must not outlast a daemon that dies.
+    folder.drop(VmFolder::paused);
+    co_await dynamic_cast<Vm&>(machine).save_memory_to(memory);
+    co_return memory;
+  }
+
+  // Null if there is no saved memory, or if it cannot be loaded, as after an upgrade of QEMU.
+  Task<std::shared_ptr<Vm>> restore(VmFolder folder, bool throwaway) {
+    if (!folder.has(VmFolder::state)) co_return nullptr;
+    const auto vm = co_await Vm::start(loop_, folder, folder.read_shape(), QemuTask::restore, throwaway);
+    try {
+      co_await vm->load_memory();
+      co_return vm;
+    } catch (const std::exception& error) {
+      log::info("cannot load a VM's memory, so it boots", {{"error", error.what()}, {"qemu", vm->last_words()}});
+    }
+    vm->kill();
+    co_await vm->wait_for_end(after(30s));
+    co_return nullptr;
+  }
+
+  Task<std::shared_ptr<Vm>> boot(VmFolder folder, bool throwaway) {
+    VmShape shape = folder.read_shape();
+    co_await parts_.supply_kernel(folder);
+    for (const std::string_view name : {VmFolder::state, VmFolder::ram}) folder.drop(name);
+    if (std::exchange(shape.kvm, kvm_works()) != kvm_works()) folder.write_shape(shape);
+    co_return co_await Vm::start(loop_, folder, shape, QemuTask::boot, throwaway);
+  }
+
+  Loop& loop_;
+  std::string folder_;
+  VmParts parts_;
+};
+
+}  // namespace
+
+std::unique_ptr<Runtime> make_qemu_runtime(Loop& loop, std::string folder, ContainerStore& images, std::string kernel) {
+  return std::make_unique<QemuRuntime>(loop, std::move(folder), images, std::move(kernel));
+}
+
+}  // namespace berth

@@ -1,0 +1,160 @@
+#include "runtime/qemu/vm.h"
+
+#include <fcntl.h>
+#include <sys/wait.h>
+
+#include <filesystem>
+
+#include "attach/agent_client.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "protocol/json.h"
+
+namespace berth {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::uint64_t size_of_console(const VmFolder& folder) {
+  std::error_code missing;
+  const std::uint64_t size = std::filesystem::file_size(folder.file(VmFolder::console), missing);
+  return missing ? 0 : size;
+}
+
+// A guest that hangs is reported by whoever asks it for something next.
+Task<> unless_it_hangs(std::shared_ptr<Vm> /*kept*/, Task<> task) {
+  try {
+    co_await std::move(task);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
+
+}  // namespace
+
+Vm::Vm(Loop& loop, VmFolder folder, VmShape shape, StartedQemu process)
+    : loop_(loop),
+      folder_(std::move(folder)),
+      shape_(std::move(shape)),
+      link_(loop, folder_.file(VmFolder::port), shape_.mark),
+      pid_(process.pid),
+      process_(loop, std::move(process.pidfd)) {}
+
+Task<std::shared_ptr<Vm>> Vm::start(Loop& loop, VmFolder folder, VmShape shape, QemuTask task, bool throwaway) {
+  const std::uint64_t console_start = size_of_console(folder);
+  auto vm = std::make_shared<Vm>(loop, folder, shape,
+                                 co_await loop.offload([&] { return start_qemu(folder, shape, task, throwaway); }));
+  vm->console_start_ = console_start;
+  loop.spawn(watch(vm));
+  co_return vm;
+}
+
+std::shared_ptr<Vm> Vm::find(Loop& loop, const VmFolder& folder) {
+  const auto identity = folder.read_process();
+  Fd pidfd = identity ? open_process(*identity) : Fd();
+  if (!pidfd || wait_until_readable(pidfd.get(), Clock::now())) return nullptr;
+  auto vm = std::make_shared<Vm>(loop, folder, folder.read_shape(), StartedQemu{identity->pid, std::move(pidfd)});
+  loop.spawn(watch(vm));
+  // The last daemon died in a suspend or a restore. The disk has not changed since that memory was saved.
+  if (folder.has(VmFolder::state)) {
+    vm->kill();
+    return nullptr;
+  }
+  vm->paused_ = folder.has(VmFolder::paused);
+  if (!vm->paused_) loop.spawn(unless_it_hangs(vm, vm->execute("cont")));
+  return vm;
+}
+
+Task<> Vm::watch(std::shared_ptr<Vm> self) {
+  while (!co_await self->process_.readable(after(1min))) {
+    if (size_of_console(self->folder_) > 4 * mib)
+      std::ignore = ::truncate(self->folder_.file(VmFolder::console).c_str(), 0);
+  }
+  siginfo_t ending{};
+  ::waitid(P_PIDFD, self->process_.get(), &ending, WEXITED | WNOHANG);
+  self->ended_ = true;
+  self->changed_.notify_all();
+}
+
+Task<bool> Vm::wait_for_end(Time deadline) {
+  while (!ended_ && co_await changed_.wait(deadline)) continue;
+  co_return ended_;
+}
+
+std::string Vm::last_words() const {
+  const std::uint64_t size = size_of_console(folder_);
+  const std::string console =
+      read_file_tail(folder_.file(VmFolder::console), std::min(size - std::min(size, console_start_), 16 * kib));
+  std::string_view words;
+  for (const std::string_view line : split(console, '\n')) {
+    const size_t at = std::min(
+        {line.find("Kernel panic"), line.find("berth-agent: "), line.find(qemu_program), line.find("cannot ")});
+    if (words.empty() && at != std::string_view::npos && line.find("level=") == std::string_view::npos)
+      words = line.substr(at);
+  }
+  return printable(trim(words.substr(0, 300)));
+}
+
+Task<> Vm::await_agent(Time deadline) {
+  try {
+    co_return co_await link_.establish(deadline);
+  } catch (const Error& error) {
+    if (error.fault() != Fault::unavailable) throw;
+  }
+  if (Clock::now() >= deadline) fail(Fault::timed_out, "the VM did not start in time");
+  fail(Fault::failed, "the VM did not start: {}", last_words());
+}
+
+Task<> Vm::execute(std::string command) { co_await (co_await monitor()).execute(std::move(command)); }
+
+Task<> Vm::load_memory() {
+  Monitor qemu = co_await monitor();
+  co_await qemu.begin_receiving(open_file(folder_.file(VmFolder::state), O_RDONLY).get(), Monitor::Memory::in_file);
+  co_await qemu.finish_migration();
+  for (const std::string_view name : {VmFolder::state, VmFolder::ram}) folder_.drop(name);
+  co_await qemu.execute("cont");
+}
+
+Task<> Vm::save_state() {
+  Monitor qemu = co_await monitor();
+  co_await qemu.begin_sending(open_file(folder_.file("state.new"), O_WRONLY | O_CREAT | O_TRUNC).get(),
+                              Monitor::Memory::in_file);
+  co_await qemu.finish_migration();
+  std::filesystem::rename(folder_.file("state.new"), folder_.file(VmFolder::state));
+}
+
+// A running machine's memory is its own, and only a file can be shared. So it migrates into a QEMU that has a file.
+Task<> Vm::save_memory_to(VmFolder target) {
+  const auto taker = co_await start(loop_, target, shape_, QemuTask::take_memory, true);
+  const std::shared_ptr<void> ends_taker(nullptr, [&](void*) { taker->kill(); });
+  {
+    Monitor from = co_await monitor();
+    Monitor to = co_await taker->monitor();
+    auto ends = make_socket_pair();
+    co_await to.begin_receiving(std::exchange(ends.first, {}).get(), Monitor::Memory::in_stream);
+    co_await from.begin_sending(std::exchange(ends.second, {}).get(), Monitor::Memory::in_stream);
+    co_await from.finish_migration();
+    co_await to.finish_migration();
+  }
+  co_await taker->save_state();
+}
+
+void Vm::ask_to_stop() {
+  const auto ask = [](Vm& vm) -> Task<> { co_await ask_agent(vm.link_, {.method = "POST", .target = "/vm/stop"}); };
+  loop_.spawn(unless_it_hangs(shared_from_this(), ask(*this)));
+}
+
+void Vm::kill() { signal_process(process_.get(), SIGKILL); }
+
+Task<> Vm::tell_time() {
+  co_await ask_agent(link_, {.method = "POST", .target = "/vm/clock", .body = to_json(VmSetup{.now_ms = unix_ms()})});
+}
+
+Task<> Vm::set_paused(bool paused) {
+  paused ? write_file(folder_.file(VmFolder::paused), "") : folder_.drop(VmFolder::paused);
+  co_await execute(paused ? "stop" : "cont");
+  paused_ = paused;
+  if (!paused) co_await unless_it_hangs(nullptr, tell_time());
+}
+
+}  // namespace berth

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "link/serial.h"
+#include "runtime/qemu/launch.h"
+#include "runtime/qemu/monitor.h"
+#include "runtime/runtime.h"
+
+namespace berth {
+
+// One QEMU process.
+class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
+ public:
+  static Task<std::shared_ptr<Vm>> start(Loop& loop, VmFolder folder, VmShape shape, QemuTask task, bool throwaway);
+  // Null unless one runs in that folder.
+  static std::shared_ptr<Vm> find(Loop& loop, const VmFolder& folder);
+
+  Vm(Loop& loop, VmFolder folder, VmShape shape, StartedQemu process);
+
+  // For one that was started to restore. Its saved memory is used up, since its disk will change.
+  Task<> load_memory();
+  // If the guest does not come up, the error has the last words of its console.
+  Task<> await_agent(Time deadline);
+  // Each is for one that is stopped, and leaves `ram` and `state` in the folder: this one's own, or a new one.
+  Task<> save_state();
+  Task<> save_memory_to(VmFolder target);
+  Task<> execute(std::string command);
+
+  Link& link() override { return link_; }
+  [[nodiscard]] int pid() const override { return pid_; }
+  Task<bool> wait_for_end(Time deadline) override;
+  void ask_to_stop() override;
+  void kill() override;
+  Task<> set_paused(bool paused) override;
+  [[nodiscard]] bool paused() const override { return paused_; }
+  void refine(Stats&) const override {}
+  [[nodiscard]] std::string last_words() const override;
+
+ private:
+  static Task<> watch(std::shared_ptr<Vm> self);
+  Task<Monitor> monitor() { return Monitor::open(loop_, folder_.file(VmFolder::monitor)); }
+  Task<> tell_time();
+
+  Loop& loop_;
+  VmFolder folder_;
+  VmShape shape_;
+  SerialLink link_;
+  pid_t pid_;
+  Descriptor process_;
+  std::uint64_t console_start_ = 0;
+  bool paused_ = false;
+  bool ended_ = false;
+  Notifier changed_;
+};
+
+}  // namespace berth
