@@ -64,7 +64,7 @@ berth_library(runtime
   SOURCES container/cgroup.cc container/container_runtime.cc container/helper.cc container/id_map.cc
           container/machine.cc container/oci.cc container/records.cc container/seccomp_policy.cc container/starter.cc
           container/store.cc container/trees.cc container/user_namespace.cc images.cc qemu/folder.cc qemu/launch.cc
-          qemu/monitor.cc qemu/parts.cc qemu/qemu_runtime.cc qemu/vm.cc tool.cc
+          qemu/migration.cc qemu/monitor.cc qemu/parts.cc qemu/qemu_runtime.cc qemu/vm.cc tool.cc
   USES berth_attach berth_image ${SECCOMP_LIBRARY})
 
 berth_library(daemon

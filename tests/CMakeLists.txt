@@ -25,7 +25,7 @@ berth_tests(e2e
   SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc copy_test.cc cutting_proxy.cc
           daemon_test.cc driving_test.cc exec_test.cc file_api_test.cc git_test.cc image_test.cc isolation_test.cc job.cc
           library_test.cc lifecycle_test.cc limits_test.cc orchestration_test.cc resume_test.cc secret_test.cc
-          session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc world.cc
+          session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc vm_test.cc world.cc
   USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 
@@ -46,9 +46,29 @@ endfunction()
 
 set(as ${CMAKE_CURRENT_SOURCE_DIR}/as)
 foreach(who root user bare-user)
-  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*)
+  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*:Vm.*)
 endforeach()
 berth_e2e_run(e2e.debian ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=DebianImage.*)
+
+# The one suite of behaviour, on QEMU guests. Left out are the tests that need the host image, or that look at the agent
+# from outside as only a container allows.
+set(vm_seed ${PROJECT_BINARY_DIR}/vm-seed)
+berth_e2e_run(vm-seed ${CMAKE_CURRENT_SOURCE_DIR}/make-vm-seed ${PROJECT_BINARY_DIR}/bin ${vm_seed})
+set(on_vms Vm.* Commands.* Copy.* Driving.* Exec.* On/FileApi.*/Daemon Git.* Lifecycle.* Orchestration.* Resume.*
+           RunWithFolders.* Secrets.* SessionProtocol.* SyncVerbs.* Terminal.* Transcript.*)
+set(not_on_vms Commands.SlowTheSender* Commands.NameWhatIsMissing Commands.RunAsAnotherUser* Driving.*NodeProgram*
+               Lifecycle.StopWarns* Resume.GivesABuild* Resume.NeverRunsACommandAgain*)
+set(long_on_vms Commands.AllAnswer* Driving.DeliversALongText* Lifecycle.RunsSideBySide* Orchestration.*
+                Resume.KeepsItsPlace* SyncVerbs.SeesEach*)
+foreach(list on_vms not_on_vms long_on_vms)
+  list(JOIN ${list} : ${list})
+endforeach()
+set(vm_tests env BERTH_TEST_VM_SEED=${vm_seed} ${as} root $<TARGET_FILE:berth-e2e-tests>)
+berth_e2e_run(e2e.vm ${vm_tests} --gtest_filter=${on_vms}-${not_on_vms}:${long_on_vms})
+berth_e2e_run(e2e.vm-long ${vm_tests} --gtest_filter=${long_on_vms})
+set_tests_properties(vm-seed PROPERTIES FIXTURES_SETUP vm_seed)
+set_tests_properties(e2e.vm e2e.vm-long PROPERTIES FIXTURES_REQUIRED vm_seed)
+set_tests_properties(e2e.vm-long PROPERTIES LABELS slow RESOURCE_LOCK vm)
 
 set(in_vm ${CMAKE_CURRENT_SOURCE_DIR}/in-vm)
 set(container_tests $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Isolation.*:Lifecycle.*:Limits.*:Terminal.*:Cli.Doctor*)

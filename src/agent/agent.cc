@@ -166,6 +166,10 @@ void Agent::serve_vm(Fd port, std::string mark) {
     set_clock(from_json<VmSetup>(co_await exchange.read_body(largest_payload)).now_ms);
     co_await exchange.reply_json("{}");
   });
+  server_.route("POST", "/vm/flush", [this](Exchange& exchange) -> Task<> {
+    co_await loop_.offload(::sync);
+    co_await exchange.reply_json("{}");
+  });
   server_.route("POST", "/vm/stop", [](Exchange& exchange) {
     ::kill(::getpid(), SIGTERM);
     return exchange.reply_json("{}");

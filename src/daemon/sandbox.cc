@@ -34,7 +34,8 @@ SandboxStatus Sandbox::status() const {
   if (error_) return SandboxStatus::error;
   if (record_.phase == Phase::creating) return SandboxStatus::creating;
   if (record_.phase == Phase::removing) return SandboxStatus::removing;
-  if (!machine_) return runtime_.is_suspended(record_.id) ? SandboxStatus::suspended : SandboxStatus::stopped;
+  if (!machine_)
+    return restoring_ || runtime_.is_suspended(record_.id) ? SandboxStatus::suspended : SandboxStatus::stopped;
   return machine_->paused() ? SandboxStatus::paused : SandboxStatus::running;
 }
 
@@ -141,7 +142,8 @@ Task<> Sandbox::start(Time deadline) {
   if (status() == SandboxStatus::paused)
     fail(Fault::conflict, "sandbox {0} is paused; run: berth resume {0}", record_.name);
   if (machine_) fail(Fault::conflict, "sandbox {} is running already", record_.name);
-  const bool restores = status() == SandboxStatus::suspended;
+  const bool restores = restoring_ = status() == SandboxStatus::suspended;
+  const std::shared_ptr<void> until_it_runs(nullptr, [this](void*) { restoring_ = false; });
   co_await or_undo(boot(deadline), runtime_.tidy(record_.id));
   announce(restores ? "restored" : "started");
 }
@@ -179,6 +181,10 @@ Task<> Sandbox::stop() {
 Task<> Sandbox::end_machine() {
   if (machine_->paused()) co_await machine_->set_paused(false);
   co_await context_.hooks.before_stop(shared_from_this());
+  try {
+    if (record_.persistent) co_await machine_->flush();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one that hangs must still be stopped.
+  }
   machine_->ask_to_stop();
   if (co_await machine_->wait_for_end(after(stop_patience))) co_return;
   machine_->kill();
@@ -241,7 +247,10 @@ Task<> Sandbox::suspend() {
     fail(Fault::conflict, "sandbox {} is removed when it stops, so it cannot be suspended", record_.name);
 
   const bool was_paused = machine_->paused();
-  if (!was_paused) record_.busy_when_paused = co_await busy();
+  if (!was_paused) {
+    record_.busy_when_paused = co_await busy();
+    co_await machine_->flush();
+  }
   record_.suspended_at = unix_ms();
   co_await save();
   co_await machine_->set_paused(true);

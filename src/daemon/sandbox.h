@@ -106,6 +106,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   std::shared_ptr<Machine> machine_;
   std::optional<Descriptor> owner_;
   std::optional<std::string> error_;  // Why it could not be removed.
+  bool restoring_ = false;            // Its saved memory is gone before it runs, and its clients must go on waiting.
   bool removed_ = false;
 };
 

@@ -52,6 +52,9 @@ class Machine {
   virtual Task<> set_paused(bool paused) = 0;
   [[nodiscard]] virtual bool paused() const = 0;
 
+  // Has the guest write out what it holds for its disk.
+  virtual Task<> flush() { co_return; }
+
   // Corrects the figures that the guest cannot know for itself.
   virtual void refine(Stats& stats) const = 0;
   // Why it has ended, if that was a failure of its own.

@@ -53,7 +53,8 @@ TEST_F(Copy, PlacesThingsAsCpDoes) {
 
 TEST_F(Copy, FetchesTheContentOfASymlinkAProcFileAndAFileOverEightGigabytes) {
   run("berth cp box:/etc/os-release box:/proc/version box:/proc/kallsyms box:/sys/class/net/lo/mtu .");
-  run("test ! -L os-release; cmp os-release /etc/os-release; cmp version /proc/version; X cat /proc/kallsyms | cmp - "
+  run("test ! -L os-release; X cat /etc/os-release /proc/version | cmp - <(cat os-release version); X cat "
+      "/proc/kallsyms | cmp - "
       "kallsyms");
   EXPECT_EQ(out("cat mtu"), "65536\n");
   run("X sh -c 'echo start >huge; truncate -s 9G huge; echo end >>huge; truncate -s 10G huge'; berth cp box:huge .; "
@@ -89,6 +90,7 @@ TEST_F(Copy, LeavesTheOldFileWhenTheLinkBreaks) {
 
 TEST_F(Copy, LeavesTheOldFileWhenTheDiskIsFull) {
   // Its /dev is a tmpfs of 1 MiB.
+  if (on_vms()) run("as_root mount -o remount,size=1m /dev");
   ASSERT_EQ(out("X df --output=size /dev | tail -1 | xargs"), "1024\n");
   run("head -c 30M /dev/urandom >f; mkdir d; head -c 4M f | split -b 4k - d/; as_root sh -c 'mkdir /dev/x; echo old "
       ">/dev/x/f'");

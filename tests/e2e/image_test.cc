@@ -152,11 +152,14 @@ TEST_F(Image, CommitsAndForksFilesDeletionsAndSettings) {
 // It fetches packages from Debian's mirror, so it is run apart.
 using DebianImage = World;
 
-TEST_F(DebianImage, IsBuiltAndInstallsALocalPackage) {
+TEST_F(DebianImage, IsBuiltInstallsALocalPackageAndServesAVm) {
   run(R"(berth image build debian --with jq; berth new -n box -i debian; umask 022; mkdir -p p/DEBIAN p/usr/bin; cp /usr/bin/true p/usr/bin/mine
          printf 'Package: mine\nVersion: 1\nArchitecture: all\nMaintainer: none\nDescription: a test\n' >p/DEBIAN/control
          dpkg-deb --root-owner-group -b p mine.deb; berth cp mine.deb box:; as_root apt-get install -y ./mine.deb)");
   EXPECT_EQ(out("X sh -c 'mine && jq -n 1 && id -un && pwd'"), "1\nuser\n/work\n");
+  EXPECT_EQ(out("berth image commit box saved >&2; berth run --vm -i saved -- sh -c 'mine && stat -c %U /work /usr && "
+                "hostname' | xargs"),
+            "user root sbox-1\n");
   EXPECT_THAT(sh("berth image build debian --with no-such-package"), fails(1, "no-such-package"));
 }
 

@@ -21,6 +21,12 @@ void World::SetUp() {
   ASSERT_NE(::mkdtemp(folder_.data()), nullptr);
   make_folder(home(), 0700);
   configure("");
+  if (const auto seed = environment_variable("BERTH_TEST_VM_SEED")) {
+    // A VM needs only the disk that was made from an image's files.
+    run("seed=" + *seed +
+        R"(; cp -al $seed/vms home; mkdir -p home/containers/{trees,boxes,trash}; cp $seed/containers/*.json home/containers
+                             ls $seed/containers/trees | (cd home/containers/trees; xargs mkdir))");
+  }
 }
 
 void World::TearDown() {
@@ -33,7 +39,7 @@ void World::TearDown() {
   if (path_exists(home() + "/state.db")) {
     EXPECT_EQ(sh("names | xargs -r berth rm --force"), Result{});
     run("berth down");
-    EXPECT_EQ(sh("find home/containers/{boxes,trash} -mindepth 1 -maxdepth 1").out, "");
+    EXPECT_EQ(sh("find home/containers/{boxes,trash} home/vms/machines -mindepth 1 -maxdepth 1").out, "");
     EXPECT_EQ(sh("grep -E -A20 'level=error|Sanitizer|runtime error' home/berthd.log").out, "");
     EXPECT_EQ(out(R"(sed -n 's/.*"creating sandbox".* id=/berth-/p' home/berthd.log >cgroups
                      find /sys/fs/cgroup -name 'berth-*' 2>/dev/null | grep -Ff cgroups || true)"),
@@ -63,7 +69,8 @@ std::int64_t World::number(const std::string& script) const { return std::stoll(
 
 void World::configure(const std::string& yaml) const {
   const auto runtime = environment_variable("BERTH_TEST_OCI_RUNTIME");
-  write_file(home() + "/config.yaml", yaml + (runtime ? "\noci_runtime: " + *runtime : ""));
+  write_file(home() + "/config.yaml",
+             yaml + (runtime ? "\noci_runtime: " + *runtime : "") + (on_vms() ? "\nruntime: qemu" : ""));
 }
 
 std::string World::start_agent(const std::string& arguments) {

@@ -48,6 +48,7 @@ class World : public testing::Test {
   [[nodiscard]] std::string path(const std::string& name) const { return folder_ + "/" + name; }
   [[nodiscard]] std::string home() const { return path("home"); }
   [[nodiscard]] int daemon_port() const { return static_cast<int>(number("daemon_url | cut -d: -f3")); }
+  [[nodiscard]] static bool on_vms() { return environment_variable("BERTH_TEST_VM_SEED").has_value(); }
   [[nodiscard]] bool has_cgroups() const { return offers("cgroups"); }
   [[nodiscard]] bool has_several_users() const { return offers("users"); }
 

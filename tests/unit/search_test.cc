@@ -66,7 +66,7 @@ class StoredTranscripts : public testing::Test {
       co_return ScreenText{.position = first.size(), .text = "two\nthree\n"};
     };
     loop_.run(transcript.begin_following());
-    loop_.run(together(transcript.follow(reader), use(ask()), [&] { agent.close(); }));
+    loop_.run(together(transcript.follow(reader, [] { return false; }), use(ask()), [&] { agent.close(); }));
   }
 
   std::string folder_ = testing::TempDir() + "berth-test." + random_hex(8);

@@ -8,6 +8,7 @@
 #include <sys/syscall.h>
 
 #include <filesystem>
+#include <thread>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -23,63 +24,63 @@ namespace fs = std::filesystem;
 // What a root daemon's QEMU runs as: just below the ids of its containers.
 constexpr uid_t qemu_user = 0x6FFEFFFF;
 
+// An emulated guest sees the host's time stamp counter. Left to measure that itself, it fails now and then, and hangs.
+std::string emulation_options() {
+#if defined(__x86_64__)
+  static const std::uint64_t kilohertz = [] {
+    const auto sample = [] {
+      while (true) {
+        const Time time = Clock::now();
+        const std::uint64_t ticks = __builtin_ia32_rdtsc();
+        if (Clock::now() - time < std::chrono::microseconds(10)) return std::pair(time, ticks);
+      }
+    };
+    const auto first = sample();
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+    const auto second = sample();
+    return (second.second - first.second) * 1'000'000 / std::chrono::nanoseconds(second.first - first.first).count();
+  }();
+  return fmt::format(" mitigations=off tsc=reliable tsc_early_khz={}", kilohertz);
+#else
+  return {};
+#endif
+}
+
 std::vector<std::string> qemu_arguments(const VmShape& shape, QemuTask task, bool throwaway) {
-  const bool is_restored = task == QemuTask::restore || task == QemuTask::take_memory;
-  const std::string memory = task == QemuTask::boot ? "memory-backend-ram"
-                                                    : fmt::format("memory-backend-file,mem-path=ram,share={}",
-                                                                  task == QemuTask::restore ? "off" : "on");
-  const std::string disk =
-      task == QemuTask::take_memory
-          ? fmt::format("driver=null-co,size={}", shape.disk_gb * gib)
-          : fmt::format(
-                "driver=qcow2,file.driver=file,file.filename=disk,cache."
-                "no-flush={},backing.driver=raw,backing.file.driver=file,backing.file.filename=base",
-                throwaway ? "on" : "off");
-  std::vector<std::string> argv{find_program(qemu_program).value_or(qemu_program),
-                                "-nodefaults",
-                                "-no-user-config",
-                                "-no-reboot",
-                                "-display",
-                                "none",
-                                "-sandbox",
-                                "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny",
-                                "-machine",
-                                "microvm,memory-backend=memory,rtc=on",
-                                "-accel",
-                                shape.kvm ? "kvm" : "tcg",
-                                "-cpu",
-                                shape.kvm ? "host" : "max,la57=off",
-                                "-smp",
-                                std::to_string(shape.cpus),
-                                "-m",
-                                std::to_string(shape.memory_mb),
-                                "-object",
-                                fmt::format("{},id=memory,size={}M", memory, shape.memory_mb),
-                                "-chardev",
-                                "stdio,id=console,signal=off",
-                                "-serial",
-                                "chardev:console",
-                                "-chardev",
-                                "socket,id=monitor,fd=3,server=on,wait=off",
-                                "-mon",
-                                "monitor,mode=control",
-                                "-chardev",
-                                "socket,id=port,fd=4,server=on,wait=off",
-                                "-device",
-                                "virtio-serial-device,max_ports=2",
-                                "-device",
-                                "virtserialport,chardev=port,name=berth",
-                                "-blockdev",
-                                "node-name=disk," + disk,
-                                "-device",
-                                "virtio-blk-device,drive=disk"};
-  if (is_restored) {
-    argv.insert(argv.end(), {"-S", "-incoming", "defer"});
-  } else {
-    argv.insert(argv.end(), {"-kernel", "vmlinux", "-initrd", "initrd", "-append",
-                             fmt::format("console=ttyS0 quiet panic=-1 reboot=t{} -- vm-init {}",
-                                         shape.kvm ? "" : " mitigations=off tsc=reliable", shape.mark)});
+  const char* memory = task == QemuTask::boot ? "memory-backend-ram" : "memory-backend-file,mem-path=ram,share=off";
+  const std::string disk = fmt::format(
+      "driver=qcow2,file.driver=file,file.filename=disk,cache.no-flush={},"
+      "backing.driver=raw,backing.file.driver=file,backing.file.filename=base",
+      throwaway ? "on" : "off");
+  std::vector<std::string> argv{find_program(qemu_program).value_or(qemu_program), "-nodefaults", "-no-user-config",
+                                "-no-reboot"};
+  const auto option = [&](const char* name, std::string value) { argv.insert(argv.end(), {name, std::move(value)}); };
+  option("-display", "none");
+  option("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
+  option("-machine", "microvm,memory-backend=memory,rtc=on");
+  option("-accel", shape.kvm ? "kvm" : "tcg");
+  option("-cpu", shape.kvm ? "host" : "max,la57=off");
+  option("-smp", std::to_string(shape.cpus));
+  option("-m", std::to_string(shape.memory_mb));
+  option("-object", fmt::format("{},id=memory,size={}M", memory, shape.memory_mb));
+  option("-chardev", "stdio,id=console,signal=off");
+  option("-serial", "chardev:console");
+  option("-chardev", "socket,id=monitor,fd=3,server=on,wait=off");
+  option("-mon", "monitor,mode=control");
+  option("-chardev", "socket,id=port,fd=4,server=on,wait=off");
+  option("-device", "virtio-serial-device,max_ports=2");
+  option("-device", "virtserialport,chardev=port,name=berth");
+  option("-blockdev", "node-name=disk," + disk);
+  option("-device", "virtio-blk-device,drive=disk");
+  if (task == QemuTask::restore) {
+    option("-incoming", "fd:5");
+    argv.emplace_back("-S");
+    return argv;
   }
+  option("-kernel", "vmlinux");
+  option("-initrd", "initrd");
+  option("-append", fmt::format("console=ttyS0 quiet panic=-1 reboot=t pci=off{} -- vm-init {}",
+                                shape.kvm ? "" : emulation_options(), shape.mark));
   return argv;
 }
 
@@ -137,11 +138,7 @@ bool kvm_works() {
 }
 
 StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask task, bool throwaway) {
-  if (task == QemuTask::boot_template || task == QemuTask::take_memory) {
-    check(::ftruncate(open_file(folder.file(VmFolder::ram), O_WRONLY | O_CREAT | O_EXCL).get(),
-                      shape.memory_mb * static_cast<off_t>(mib)),
-          "cannot make a VM's memory");
-  }
+  const Fd state = task == QemuTask::restore ? open_file(folder.file(VmFolder::state), O_RDONLY) : Fd();
   for (const std::string_view name :
        {VmFolder::ram, VmFolder::disk, VmFolder::base, VmFolder::kernel, VmFolder::initrd}) {
     ::chmod(folder.file(name).c_str(), 0666);
@@ -152,11 +149,12 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
   const Pipe leave_to_run = make_pipe();
   std::vector<std::string> argv = qemu_arguments(shape, task, throwaway);
   argv.insert(argv.begin(), {"berthd", std::string(qemu_helper_word)});
-  Child child({.program = "/proc/self/exe",
-               .argv = std::move(argv),
-               .descriptors = {leave_to_run.read.get(), console.get(), console.get(), monitor.get(), port.get()},
-               .folder = folder.path,
-               .environment = std::vector<std::string>{}});
+  Child child(
+      {.program = "/proc/self/exe",
+       .argv = std::move(argv),
+       .descriptors = {leave_to_run.read.get(), console.get(), console.get(), monitor.get(), port.get(), state.get()},
+       .folder = folder.path,
+       .environment = std::vector<std::string>{}});
   const ProcessIdentity identity = identify_process(child.pid()).value();
   folder.write_process(identity);
   StartedQemu started{child.pid(), open_process(identity)};
@@ -167,11 +165,10 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
 
 int run_qemu_helper(std::span<const std::string> arguments) try {
   if (arguments.empty()) fail(Fault::invalid, "{} is for berthd's own use", qemu_helper_word);
-  check(::dup2(duplicate(STDIN_FILENO).release(), 5), "cannot confine QEMU");
-  check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "cannot confine QEMU");
   enter_jail();
   // If the daemon has died before it could record us, nobody would ever find this machine.
-  if (read_up_to(Fd(5).get(), 1).empty()) return 1;
+  if (read_up_to(STDIN_FILENO, 1).empty()) return 1;
+  check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "cannot confine QEMU");
   return check(::execv(arguments.front().c_str(), c_strings(arguments).data()), "cannot run {}", arguments.front());
 } catch (const std::exception& error) {
   std::ignore = write_all(STDERR_FILENO, fmt::format("{}\n", error.what()));

@@ -14,10 +14,8 @@ inline constexpr const char* qemu_program = "qemu-system-x86_64";
 inline constexpr std::string_view qemu_helper_word = "qemu-helper";
 
 enum class QemuTask : std::uint8_t {
-  boot,           // From the kernel.
-  boot_template,  // The same, with its memory in the folder's file.
-  restore,        // From the folder's saved memory, which it maps and never changes.
-  take_memory,    // Only to take in another's memory, into the folder's file. It has no disk.
+  boot,
+  restore,  // From the folder's saved memory, which it maps and never changes.
 };
 
 // Whether KVM is there for this user, and the CPU has what it needs.

@@ -60,14 +60,12 @@ Task<std::string> Monitor::execute(std::string command, std::string arguments) {
   co_return co_await read_answer(std::move(command));
 }
 
-Task<> Monitor::begin_migration(std::string command, int fd, Memory memory) {
-  co_await execute(
-      "migrate-set-capabilities",
-      fmt::format(R"({{"capabilities":[{{"capability":"x-ignore-shared","state":{}}}]}})", memory == Memory::in_file));
-  if (command == "migrate") co_await execute("migrate-set-parameters", R"({"max-bandwidth":1000000000000})");
-  send_with_descriptor(connection_->stream().socket()->get(), qmp_line("getfd", R"({"fdname":"memory"})"), fd);
+Task<> Monitor::begin_migration(Fd to) {
+  co_await execute("migrate-set-parameters", R"({"max-bandwidth":1000000000000})");
+  send_with_descriptor(connection_->stream().socket()->get(), qmp_line("getfd", R"({"fdname":"memory"})"),
+                       std::exchange(to, {}).get());
   co_await read_answer("getfd");
-  co_await execute(std::move(command), R"({"uri":"fd:memory"})");
+  co_await execute("migrate", R"({"uri":"fd:memory"})");
 }
 
 Task<> Monitor::finish_migration() {

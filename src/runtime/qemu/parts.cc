@@ -133,14 +133,14 @@ Task<> VmParts::make_template(VmFolder folder, const MachineSpec& spec, VmShape 
       loop_,
       {.argv = {"qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", "base", "disk"}, .folder = folder.path},
       "qemu-utils");
-  const auto vm = co_await Vm::start(loop_, folder, shape, QemuTask::boot_template, false);
+  const auto vm = co_await Vm::start(loop_, folder, shape, QemuTask::boot, false);
   {
     const std::shared_ptr<void> ends_it(nullptr, [&](void*) { vm->kill(); });
     co_await vm->await_agent(deadline);
     // What it has read once, no restored machine has to read again.
     co_await ask_agent(vm->link(), {.method = "POST", .target = "/exec?cmd=true"});
     co_await vm->execute("stop");
-    co_await vm->save_state();
+    co_await vm->save_memory_to(folder);
   }
   co_await vm->wait_for_end(deadline);
 }

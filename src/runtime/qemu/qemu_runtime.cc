@@ -102,9 +102,8 @@ class QemuRuntime final : public Runtime {
 
   Task<> tidy(const std::string& id) override {
     return loop_.offload([folder = folder_of(id)] {
-      const VmFolder memory{folder.file(saved_memory)};
-      for (const VmFolder& place : {folder, memory}) kill_whatever_runs_in(place);
-      fs::remove_all(memory.path);
+      kill_whatever_runs_in(folder);
+      fs::remove_all(folder.file(saved_memory));
       for (const std::string_view name :
            {VmFolder::monitor, VmFolder::port, VmFolder::paused, VmFolder::kernel, VmFolder::initrd})
         folder.drop(name);
@@ -121,7 +120,7 @@ class QemuRuntime final : public Runtime {
       std::error_code none;
       for (const auto& entry : fs::directory_iterator(folder_ + "/machines", none)) {
         const VmFolder folder{entry.path()};
-        kill_whatever_runs_in({folder.file(saved_memory)});
+        fs::remove_all(folder.file(saved_memory));
         if (!known.contains(entry.path().filename()) && folder.has(never_started)) fs::remove_all(folder.path);
       }
       for (const auto& image : fs::directory_iterator(folder_ + "/images", none)) {

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "protocol/json.h"
+#include "runtime/qemu/migration.h"
 
 namespace berth {
 namespace {
@@ -109,39 +110,35 @@ Task<> Vm::execute(std::string command) { co_await (co_await monitor()).execute(
 
 Task<> Vm::load_memory() {
   Monitor qemu = co_await monitor();
-  co_await qemu.begin_receiving(open_file(folder_.file(VmFolder::state), O_RDONLY).get(), Monitor::Memory::in_file);
   co_await qemu.finish_migration();
   for (const std::string_view name : {VmFolder::state, VmFolder::ram}) folder_.drop(name);
   co_await qemu.execute("cont");
 }
 
-Task<> Vm::save_state() {
-  Monitor qemu = co_await monitor();
-  co_await qemu.begin_sending(open_file(folder_.file("state.new"), O_WRONLY | O_CREAT | O_TRUNC).get(),
-                              Monitor::Memory::in_file);
-  co_await qemu.finish_migration();
-  std::filesystem::rename(folder_.file("state.new"), folder_.file(VmFolder::state));
-}
-
-// A running machine's memory is its own, and only a file can be shared. So it migrates into a QEMU that has a file.
 Task<> Vm::save_memory_to(VmFolder target) {
-  const auto taker = co_await start(loop_, target, shape_, QemuTask::take_memory, true);
-  const std::shared_ptr<void> ends_taker(nullptr, [&](void*) { taker->kill(); });
-  {
-    Monitor from = co_await monitor();
-    Monitor to = co_await taker->monitor();
-    auto ends = make_socket_pair();
-    co_await to.begin_receiving(std::exchange(ends.first, {}).get(), Monitor::Memory::in_stream);
-    co_await from.begin_sending(std::exchange(ends.second, {}).get(), Monitor::Memory::in_stream);
-    co_await from.finish_migration();
-    co_await to.finish_migration();
-  }
-  co_await taker->save_state();
+  Monitor qemu = co_await monitor();
+  Pipe stream = make_pipe();
+  enlarge_pipe(stream.write.get());
+  co_await qemu.begin_migration(std::move(stream.write));
+  co_await loop_.offload([&] {
+    const auto create = [&](std::string_view name) {
+      return open_file(target.file(name), O_WRONLY | O_CREAT | O_EXCL);
+    };
+    split_migration(std::exchange(stream.read, {}).get(), shape_.memory_mb * mib, create(VmFolder::ram).get(),
+                    create("state.new").get());
+  });
+  co_await qemu.finish_migration();
+  std::filesystem::rename(target.file("state.new"), target.file(VmFolder::state));
 }
 
 void Vm::ask_to_stop() {
   const auto ask = [](Vm& vm) -> Task<> { co_await ask_agent(vm.link_, {.method = "POST", .target = "/vm/stop"}); };
   loop_.spawn(unless_it_hangs(shared_from_this(), ask(*this)));
+}
+
+Task<> Vm::flush() {
+  const auto agent = co_await link_.open();
+  co_await ask_agent(*agent, {.method = "POST", .target = "/vm/flush"}, 5min);
 }
 
 void Vm::kill() { signal_process(process_.get(), SIGKILL); }

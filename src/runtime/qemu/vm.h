@@ -20,8 +20,7 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   Task<> load_memory();
   // If the guest does not come up, the error has the last words of its console.
   Task<> await_agent(Time deadline);
-  // Each is for one that is stopped, and leaves `ram` and `state` in the folder: this one's own, or a new one.
-  Task<> save_state();
+  // For one that is stopped. It leaves `ram` and `state` in that folder.
   Task<> save_memory_to(VmFolder target);
   Task<> execute(std::string command);
 
@@ -32,6 +31,7 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   void kill() override;
   Task<> set_paused(bool paused) override;
   [[nodiscard]] bool paused() const override { return paused_; }
+  Task<> flush() override;
   void refine(Stats&) const override {}
   [[nodiscard]] std::string last_words() const override;
 

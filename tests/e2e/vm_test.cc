@@ -1,0 +1,107 @@
+// What only VMs do. The suites for commands, terminals and files run on them too.
+
+#include "world.h"
+
+namespace berth::test {
+namespace {
+
+class Vm : public WorldWithBox {
+ protected:
+  void SetUp() override {
+    WorldWithBox::SetUp();
+    define(R"sh(status() { berth status "${1-box}" --json | jq -r .status; }
+                has_status() { [ "$(status)" = "$1" ]; }
+                clock_is_right() { before=$(date +%s); [ "$(X date +%s)" -ge $((before - 1)) ]; })sh");
+  }
+};
+
+TEST_F(Vm, HasAKernelAnIdentityAndASizeOfItsOwn) {
+  EXPECT_NE(out("X uname -r"), out("uname -r"));
+  EXPECT_EQ(
+      number(
+          R"(for name in a b; do berth run -n $name -- sh -c 'hostname; cat /etc/machine-id; od -N8 -An /dev/urandom'; done | sort -u | wc -l)"),
+      6);
+  EXPECT_EQ(
+      out("berth run -c 1 -m 256 -- sh -c 'nproc; [ $(grep -Po \"^MemTotal: *\\K\\d+\" /proc/meminfo) -lt 262144 ]'"),
+      "1\n");
+  run("clock_is_right");
+  EXPECT_THAT(sh("berth new -i host"), fails(1, "another image"));
+}
+
+TEST_F(Vm, RunsInAQemuThatIsConfined) {
+  EXPECT_THAT(out("cat /proc/$(agent_pid)/status"),
+              AllOf(Not(HasSubstr("Uid:\t0")), HasSubstr("CapEff:\t0000000000000000"), HasSubstr("Seccomp:\t2")));
+  EXPECT_EQ(out("ls /proc/$(agent_pid)/root/{etc,vm} | grep -v : | xargs; grep -c : /proc/$(agent_pid)/net/dev"),
+            "ld.so.cache base disk ram\n1\n");
+}
+
+TEST_F(Vm, ForksWithVimOpenOnUnsavedText) {
+  run("new_session vim notes; tui_wait --input; tui_send --text iunsaved --until-text unsaved; berth fork box a b c; "
+      "berth rm --force box");
+  run(R"(for name in a b c; do berth tui send $name/t --yes-controller --timeout 10m --text " in $name" --key Escape --text :wq --enter --until-exit; done)");
+  EXPECT_EQ(out("for name in a b c; do berth x $name -- cat notes /etc/hostname; done"),
+            "unsaved in a\na\nunsaved in b\nb\nunsaved in c\nc\n");
+  EXPECT_EQ(number("berth session list --json | jq '[.[].session_id] | unique | length'"), 4);
+  EXPECT_THAT(out("berth session log a/t"), HasSubstr("notes"));
+}
+
+TEST_F(Vm, KeepsTheParentsClientFromAFork) {
+  Job job = start("X sh -c 'echo ready; read -r line; echo $line'");
+  job.out.read_until("ready\n");
+  EXPECT_EQ(out("berth fork box a >&2; berth session list --agent a --json | jq -c '.[] | [.detached, "
+                ".membership.controllers]'"),
+            "[true,[]]\n");
+  job.in.send("parent\n");
+  EXPECT_EQ(job.finish(), (Result{.out = "parent\n"}));
+}
+
+TEST_F(Vm, KeepsEveryWriteAndCommandAcrossSuspends) {
+  Job job = start("X sh -c 'cat; echo ended'");
+  run("new_session cat");
+  for (const std::string round : {"1", "2", "3"}) {
+    job.in.send("before " + round + "\n");
+    run("X sh -c 'echo " + round + " | tee -a on-disk >>/dev/shm/in-memory'; berth suspend box; has_status suspended");
+    job.in.send("during " + round + "\n");
+    run("berth down; berth restore box; clock_is_right; tui_send --text round" + round + " --enter --until-input");
+  }
+  EXPECT_EQ(job.finish(), (Result{.out = "before 1\nduring 1\nbefore 2\nduring 2\nbefore 3\nduring 3\nended\n"}));
+  EXPECT_EQ(out("X cat on-disk /dev/shm/in-memory | xargs"), "1 2 3 1 2 3\n");
+  EXPECT_EQ(number("berth tui search box/t round | wc -l"), 6);
+  EXPECT_THAT(sh("berth restore box"), fails(3, "not suspended"));
+}
+
+TEST_F(Vm, BootsItsDiskIfTheSavedMemoryCannotBeLoaded) {
+  run("X sh -c 'echo kept >f'; berth suspend box; truncate -s 1000 home/vms/machines/*/state; berth restore box");
+  EXPECT_EQ(out("X cat f"), "kept\n");
+}
+
+TEST_F(Vm, FlushesItsDiskWhenItStopsAndCanThenBeCloned) {
+  run(R"(X sh -c 'echo kept >f'; berth stop box; api POST /vms/box/clone -d '{"name": "copy"}'; berth start box; berth start copy)");
+  EXPECT_EQ(out("X cat f; berth x copy -- cat f /etc/hostname"), "kept\nkept\ncopy\n");
+}
+
+TEST_F(Vm, SaysThatItsKernelPanicked) {
+  EXPECT_THAT(sh("as_root sh -c 'echo c >/proc/sysrq-trigger'"), fails(125, "Kernel panic"));
+  EXPECT_THAT(out("berth status; berth logs"), ContainsRegex("error +Kernel panic.*sysrq"));
+  EXPECT_THAT(out("berth start box; berth status"), Not(HasSubstr("panic")));
+}
+
+TEST_F(Vm, CanBeRemovedWhenItHangs) { EXPECT_EQ(out("kill -STOP $(agent_pid); berth rm --force box; names"), ""); }
+
+TEST_F(Vm, OutlivesADaemonThatIsKilledInAForkOrASuspend) {
+  run("X sh -c 'echo here >/dev/shm/f'");
+  for (const std::string verb : {"fork box child", "suspend box"}) {
+    run("pid=$(daemon_pid); berth " + verb +
+        R"( & is_saving() { ls home/vms/machines/*/saved/ram || not kill -0 $!; }; await is_saving
+        kill_and_wait $pid; wait || true; if has_status suspended; then berth restore box; fi)");
+    EXPECT_EQ(out("X cat /dev/shm/f"), "here\n") << verb;
+  }
+}
+
+TEST_F(Vm, StaysPausedAcrossARestartOfTheDaemon) {
+  run("berth pause box; kill_daemon; has_status paused; berth fork box a; has_status paused; berth resume box; "
+      "clock_is_right");
+}
+
+}  // namespace
+}  // namespace berth::test
