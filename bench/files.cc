@@ -31,7 +31,8 @@ void fill_folder(const std::string& folder, int files, std::mt19937& random) {
 
 void make_wide_tree(int folders, const std::string& path) {
   std::mt19937 random(1);
-  for (int folder = 0; folder < folders; ++folder) fill_folder(fmt::format("{}/{}/{}", path, folder / 10, folder), 100, random);
+  for (int folder = 0; folder < folders; ++folder)
+    fill_folder(fmt::format("{}/{}/{}", path, folder / 10, folder), 100, random);
 }
 
 void make_deep_tree(std::string path) {
@@ -71,13 +72,14 @@ void large_file_rows(const Report& report, const Home& home, const std::string& 
   report.compare(work, in, again({"docker", "cp", file, "bench:/work/copy"}), {"`docker cp`", 2}, schedule);
   report.compare(work, in, floor, {"`cp`", 1.2, true}, schedule);
   for (const char* program : {"berth", "docker"}) output_of({program, "cp", file, "bench:/work/large"});
-  report.compare(work + ", out", again({"berth", "cp", "bench:/work/large", copy}), again({"docker", "cp", "bench:/work/large", copy}),
-                 {"`docker cp`", 2}, schedule);
+  report.compare(work + ", out", again({"berth", "cp", "bench:/work/large", copy}),
+                 again({"docker", "cp", "bench:/work/large", copy}), {"`docker cp`", 2}, schedule);
   const Words curl{"curl", "-fsS", "--unix-socket", home.socket()};
-  report.compare(work + ", by curl to the API", again(curl + Words{"-T", file, "http://berth/vms/bench/cp?path=copy"}), floor,
-                 {"`cp`", 0, true}, schedule);
-  report.compare(work + ", by curl from the API", again(curl + Words{"-o", copy, "http://berth/vms/bench/cp?path=large"}), floor,
-                 {"`cp`", 0, true}, schedule);
+  report.compare(work + ", by curl to the API", again(curl + Words{"-T", file, "http://berth/vms/bench/cp?path=copy"}),
+                 floor, {"`cp`", 0, true}, schedule);
+  report.compare(work + ", by curl from the API",
+                 again(curl + Words{"-o", copy, "http://berth/vms/bench/cp?path=large"}), floor, {"`cp`", 0, true},
+                 schedule);
   clear();
 }
 
@@ -98,8 +100,8 @@ void tree_rows(const Report& report, const std::string& scratch, const Tree& tre
   if (tree.has_target) {
     report.compare(cp, in, to_new_name({"cp", "-a", source, folder + "/@"}), {"`cp -a`", 1.2, true}, schedule);
     for (const char* program : {"berth", "docker"}) output_of({program, "cp", source, there});
-    report.compare(cp + ", out", to_new_name({"berth", "cp", there, folder + "/@"}), to_new_name({"docker", "cp", there, folder + "/@"}),
-                   {"`docker cp`", 4}, schedule);
+    report.compare(cp + ", out", to_new_name({"berth", "cp", there, folder + "/@"}),
+                   to_new_name({"docker", "cp", there, folder + "/@"}), {"`docker cp`", 4}, schedule);
   }
 
   report.compare(sync + ", first push", to_new_name({"berth", "sync", "push", source, "bench:/work/@"}),
@@ -108,8 +110,8 @@ void tree_rows(const Report& report, const std::string& scratch, const Tree& tre
   const Trial rsync = again({"rsync", "-a", source + "/", folder + "/synced"});
   report.compare(sync + ", nothing changed", push, rsync, {"`rsync -a`", target(2)}, {.rounds = 11});
   if (!tree.has_target) return;
-  report.compare(sync + ", a pull with nothing changed", again({"berth", "sync", "pull", there + "-synced", source}), rsync,
-                 {"`rsync -a`", 2}, {.rounds = 11});
+  report.compare(sync + ", a pull with nothing changed", again({"berth", "sync", "pull", there + "-synced", source}),
+                 rsync, {"`rsync -a`", 2}, {.rounds = 11});
   const auto edit = [&, size = size_t{0}]() mutable { write_file(source + "/edited", std::string(++size, 'x')); };
   report.compare(sync + ", one changed", push, rsync, {"`rsync -a`"}, {.rounds = 11, .prepare = edit});
 }
@@ -125,9 +127,10 @@ std::string large_file(const std::string& scratch) {
 void file_rows(const Report& report, const Home& home, const std::string& scratch) {
   large_file_rows(report, home, scratch);
   const auto copy_boost = [](const std::string& path) { output_of({"cp", "-a", "/usr/include/boost", path}); };
-  for (const Tree& tree : {Tree{"10,000 small files", std::bind_front(make_wide_tree, 100), 7, true},
-                           Tree{"100,000 small files", std::bind_front(make_wide_tree, 1000), 3},
-                           Tree{"5,000 files 500 folders deep", make_deep_tree, 3}, Tree{"Boost's headers", copy_boost, 3}}) {
+  for (const Tree& tree :
+       {Tree{"10,000 small files", std::bind_front(make_wide_tree, 100), 7, true},
+        Tree{"100,000 small files", std::bind_front(make_wide_tree, 1000), 3},
+        Tree{"5,000 files 500 folders deep", make_deep_tree, 3}, Tree{"Boost's headers", copy_boost, 3}}) {
     tree_rows(report, scratch, tree);
   }
 }

@@ -26,7 +26,6 @@ using namespace std::chrono_literals;
 
 constexpr std::uint64_t bulk_bytes = 512 * mib;
 
-
 void latency(const Report& report, const Home& home) {
   const Trial run = running({{"berth", "run", "--", "true"}});
   report.compare_hot_and_cold("`berth run -- true`", run, running({{"docker", "run", "--rm", "bench", "true"}}),

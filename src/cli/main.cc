@@ -14,7 +14,7 @@
 namespace berth {
 namespace {
 
-using Words = std::span<char* const>;
+using CommandLine = std::span<char* const>;
 
 std::vector<Verb> all_verbs() {
   std::vector<Verb> verbs;
@@ -34,7 +34,7 @@ void print_overview(const std::vector<Verb>& verbs) {
 }
 
 // Leaves without unwinding, which would only wait for workers that may be stuck in a write.
-[[noreturn]] void run_verb(const Verb& verb, Words words) {
+[[noreturn]] void run_verb(const Verb& verb, CommandLine words) {
   Loop loop;
   try {
     Arguments arguments(verb.name, verb.summary, verb.example, words);
@@ -49,7 +49,7 @@ void print_overview(const std::vector<Verb>& verbs) {
   }
 }
 
-int dispatch(Words words) {
+int dispatch(CommandLine words) {
   std::vector<Verb> verbs = all_verbs();
   const auto word = [&](size_t index) { return index < words.size() ? std::string_view(words[index]) : ""; };
   const auto asks_for_help = [&](size_t index) { return word(index) == "--help" || word(index) == "-h"; };

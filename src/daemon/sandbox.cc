@@ -166,7 +166,13 @@ Task<> Sandbox::boot(Time deadline) {
     if (use.env.empty() || !use.path.empty()) secret_files.emplace_back(std::move(secret), use.path);
   }
   const auto machine = co_await runtime_.start(spec, deadline);
-  for (const auto& [secret, path] : secret_files) co_await inject(machine->link(), secret, path);
+  try {
+    for (const auto& [secret, path] : secret_files) co_await inject(machine->link(), secret, path);
+  } catch (const Error& error) {
+    // One that is restored has the values that it had, and its memory is now nowhere else.
+    if (!restoring_) throw;
+    log::error("cannot renew a secret", {{"name", record_.name}, {"error", error.what()}});
+  }
   machine_ = machine;
   context_.loop.spawn(watch_machine(shared_from_this(), machine_));
 }
@@ -178,13 +184,17 @@ Task<> Sandbox::stop() {
   co_await clear_up();
 }
 
+Task<> Sandbox::flush_if_possible() {
+  try {
+    if (record_.persistent) co_await machine_->flush();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one that hangs must still be stopped or paused.
+  }
+}
+
 Task<> Sandbox::end_machine() {
   if (machine_->paused()) co_await machine_->set_paused(false);
   co_await context_.hooks.before_stop(shared_from_this());
-  try {
-    if (record_.persistent) co_await machine_->flush();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): one that hangs must still be stopped.
-  }
+  co_await flush_if_possible();
   machine_->ask_to_stop();
   if (co_await machine_->wait_for_end(after(stop_patience))) co_return;
   machine_->kill();
@@ -205,6 +215,7 @@ Task<> Sandbox::set_paused(bool paused) {
   if (!machine_) fail_as_not_running();
   if (machine_->paused() == paused) fail(Fault::conflict, "sandbox {} is {} already", record_.name, name_of(status()));
   if (paused) {
+    co_await flush_if_possible();  // It may be suspended next.
     record_.busy_when_paused = co_await busy();
     co_await save();
   }

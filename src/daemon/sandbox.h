@@ -91,6 +91,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> save_if_possible();
   Task<> boot(Time deadline);
   Task<Image> while_paused(std::function<Task<Image>()> work);
+  Task<> flush_if_possible();
   Task<> end_machine();
   Task<> clear_up();
   Task<> destroy();

@@ -65,6 +65,7 @@ Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Duration 
   try {
     require_room_for(record);
     record.image = (co_await images_.obtain(record.image, report)).name;
+    if (const std::string notice(runtimes_.at(record.runtime)->notice()); !notice.empty()) co_await report(notice);
     co_await report(std::string(starting));
     record.base = images_.get(record.image);  // It may have been replaced meanwhile.
     const auto sandbox = add(std::move(record));
@@ -83,6 +84,7 @@ Task<std::vector<std::shared_ptr<Sandbox>>> Sandboxes::fork(std::shared_ptr<Sand
   std::vector<SandboxRecord> records;
   for (const std::string& name : names) {
     if (!name.empty() && std::ranges::count(names, name) > 1) fail(Fault::invalid, "the name {} is given twice", name);
+    if (name.empty() && names.size() > 1) fail(Fault::invalid, "each of several children needs a name");
     records.push_back(record_like(parent->record(), name));
   }
   const auto require_room = [&] {
@@ -92,17 +94,16 @@ Task<std::vector<std::shared_ptr<Sandbox>>> Sandboxes::fork(std::shared_ptr<Sand
   const std::shared_ptr<void> held = images_.hold();
   std::vector<std::string> ids;
   std::ranges::transform(records, std::back_inserter(ids), &SandboxRecord::id);
-  const Image base = co_await parent->fork(std::move(ids));
-  require_room();
-
   std::vector<std::shared_ptr<Sandbox>> children;
-  std::vector<Task<>> creations;
-  for (SandboxRecord& record : records) {
-    record.base = base;
-    creations.push_back(children.emplace_back(add(std::move(record)))->create(after(usual_patience), start));
-  }
   std::exception_ptr failure;
   try {
+    const Image base = co_await parent->fork(ids);
+    require_room();
+    std::vector<Task<>> creations;
+    for (SandboxRecord& record : records) {
+      record.base = base;
+      creations.push_back(children.emplace_back(add(std::move(record)))->create(after(usual_patience), start));
+    }
     co_await all_of(std::move(creations));
     counts_.created += children.size();
     co_return children;
@@ -110,6 +111,7 @@ Task<std::vector<std::shared_ptr<Sandbox>>> Sandboxes::fork(std::shared_ptr<Sand
     failure = std::current_exception();
   }
   for (const auto& child : children) co_await child->remove(Sandbox::Removal::regardless);
+  for (const std::string& id : ids) co_await runtimes_.at(parent->record().runtime)->destroy(id);
   std::rethrow_exception(failure);
 }
 

@@ -3,7 +3,7 @@
 #include <bit>
 #include <boost/describe.hpp>
 #include <boost/mp11.hpp>
-#include <cstring>
+
 #include <ranges>
 
 #include "files/baseline.h"
@@ -56,7 +56,7 @@ void take(Value& value, std::string_view& bytes) {
   if constexpr (std::is_same_v<Value, bool>) {
     value = take_bytes(bytes, 1).front() != 0;
   } else if constexpr (std::is_scalar_v<Value>) {
-    std::memcpy(&value, take_bytes(bytes, sizeof value).data(), sizeof value);
+    take_bytes(bytes, sizeof value).copy(reinterpret_cast<char*>(&value), sizeof value);
   } else if constexpr (requires { value.capacity(); }) {
     std::uint32_t size = 0;
     take(size, bytes);

@@ -140,7 +140,7 @@ void write_tar(const std::string& path, const std::function<void(std::string_vie
 }
 
 struct TarReader::State {
-  la_ssize_t checked(int result) { return callbacks.checked(tar.get(), result); }
+  [[nodiscard]] la_ssize_t checked(int result) const { return callbacks.checked(tar.get(), result); }
 
   std::function<std::string_view()> next;
   Callbacks callbacks;
@@ -157,7 +157,7 @@ TarReader::TarReader(std::function<std::string_view()> next) : state_(std::make_
     });
   };
   ::archive_read_support_format_tar(state_->tar.get());
-  state_->checked(::archive_read_open(state_->tar.get(), state_.get(), nullptr, read, nullptr));
+  std::ignore = state_->checked(::archive_read_open(state_->tar.get(), state_.get(), nullptr, read, nullptr));
 }
 
 TarReader::~TarReader() = default;

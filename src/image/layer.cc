@@ -4,6 +4,7 @@
 #include <sys/xattr.h>
 
 #include <filesystem>
+#include <map>
 #include <set>
 
 #include "files/folder.h"
@@ -41,7 +42,7 @@ class LayerWriter final : public files::TreeSink {
 
   // What came into a folder has changed its time.
   files::Receipt finish() override {
-    for (const files::Entry& folder : folders_) {
+    for (const auto& [path, folder] : folders_) {
       const Fd opened = files::open_in_root(root_.get(), folder.path, O_PATH | O_DIRECTORY);
       ::utimensat(opened.get(), ".", times_of(folder).data(), 0);
     }
@@ -110,7 +111,7 @@ class LayerWriter final : public files::TreeSink {
   }
 
   void begin(const files::Entry& entry) override {
-    if (entry.kind == Kind::folder) folders_.push_back(entry);
+    if (entry.kind == Kind::folder) folders_[entry.path] = entry;
     const int result = create(entry);
     if (result >= 0) return;
     if (errno != EEXIST) checked(result);
@@ -151,7 +152,7 @@ class LayerWriter final : public files::TreeSink {
   std::string name_;
   Fd file_;
   std::set<std::string> made_;
-  std::vector<files::Entry> folders_;
+  std::map<std::string, files::Entry> folders_;
 };
 
 }  // namespace

@@ -60,6 +60,7 @@ BOOST_DESCRIBE_STRUCT(LayerDigests, (), (diff_ids))
 BOOST_DESCRIBE_STRUCT(ConfigBlob, (), (architecture, os, config, rootfs))
 
 constexpr size_t most_layers = 500;
+constexpr size_t largest_settings = size_t{64} << 10;
 constexpr int most_nested_indexes = 4;
 
 class Layout {
@@ -125,6 +126,10 @@ class Layout {
 
   [[nodiscard]] ImageFiles assemble(const std::string& config_json, const std::vector<std::string>& layers) const {
     const auto blob = from_json<ConfigBlob>(config_json);
+    if (join(blob.config.Env, " ").size() + blob.config.User.size() + blob.config.WorkingDir.size() >
+        largest_settings) {
+      fail(Fault::too_large, "an image's ENV, USER and WORKDIR are limited to {} bytes", largest_settings);
+    }
     if (blob.architecture != host_architecture || blob.os != "linux") {
       fail(Fault::invalid, "the image is for {}/{}, and this is linux/{}", printable(blob.os),
            printable(blob.architecture), host_architecture);

@@ -1,6 +1,7 @@
 #include "link/multiplexer.h"
 
 #include <nghttp2/nghttp2.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "base/error.h"
@@ -46,6 +47,8 @@ struct Multiplexer::Callbacks {
       return NGHTTP2_ERR_DEFERRED;
     }
     if (size <= 0) *flags |= NGHTTP2_DATA_FLAG_EOF;
+    if (pollfd hangup{.fd = channel ? channel->socket.get() : -1}; size <= 0 && ::poll(&hangup, 1, 0) > 0)
+      channel->unwanted = true;
     return std::max<ssize_t>(size, 0);
   }
 
@@ -142,6 +145,7 @@ Fd Multiplexer::add_channel(int id) {
 Fd Multiplexer::open_stream() {
   const std::array fields{header_field(":method", "CONNECT"), header_field(":authority", "agent")};
   const nghttp2_data_provider source{.read_callback = Callbacks::read};
+  close_if_flooded();
   const int id =
       closed_ ? -1 : ::nghttp2_submit_request(session_.get(), nullptr, fields.data(), fields.size(), &source, nullptr);
   if (id < 0) {
@@ -185,10 +189,17 @@ Task<> Multiplexer::resume_when_readable(std::shared_ptr<Multiplexer> self, std:
   self->has_output_.notify_all();
 }
 
+// For a peer that does not read, or that sends what must be answered faster than it takes the answers.
+void Multiplexer::close_if_flooded() {
+  constexpr size_t most_unsent_frames = 10'000;
+  if (::nghttp2_session_get_outbound_queue_size(session_.get()) > most_unsent_frames) close();
+}
+
 bool Multiplexer::receive(std::string_view bytes) {
   if (!closed_ &&
       ::nghttp2_session_mem_recv(session_.get(), reinterpret_cast<const std::uint8_t*>(bytes.data()), bytes.size()) < 0)
     close();
+  close_if_flooded();
   has_output_.notify_all();
   return !closed_;
 }

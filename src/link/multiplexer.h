@@ -39,6 +39,7 @@ class Multiplexer : public std::enable_shared_from_this<Multiplexer> {
 
   Fd add_channel(int id);
   [[nodiscard]] std::shared_ptr<Channel> find(int id) const;
+  void close_if_flooded();
   void reset_if_done(const Channel& channel);
   static Task<> deliver(std::shared_ptr<Multiplexer> self, std::shared_ptr<Channel> channel);
   static Task<> resume_when_readable(std::shared_ptr<Multiplexer> self, std::shared_ptr<Channel> channel);

@@ -12,6 +12,12 @@ constexpr size_t nonce_size = 16;
 // Said by a guest that has just opened its port, and so may have missed a greeting.
 const std::string just_opened(nonce_size, '-');
 
+// As text, the mark is on the kernel's command line, which a user may well paste or copy.
+std::string for_the_wire(std::string mark) {
+  for (char& letter : mark) letter = static_cast<char>(~letter);
+  return mark;
+}
+
 Task<> carry(std::shared_ptr<Multiplexer> streams, std::unique_ptr<Connection> pipe) {
   const auto receive = [&]() -> Task<> {
     while (streams->receive(pipe->take(pipe->buffered().size())) && co_await pipe->fill() == Connection::Filled::more)
@@ -92,6 +98,9 @@ class PortServer {
 
 }  // namespace
 
+SerialLink::SerialLink(Loop& loop, std::string socket, std::string mark)
+    : loop_(loop), socket_(std::move(socket)), mark_(for_the_wire(std::move(mark))) {}
+
 Task<> SerialLink::establish(Time deadline) {
   const auto turn = co_await dialling_.take();
   if (streams_ && !streams_->closed()) co_return;
@@ -129,7 +138,7 @@ void SerialLink::close() {
 }
 
 Task<> serve_serial_port(Loop& loop, Fd port, std::string mark, std::function<void(Fd)> on_stream) {
-  PortServer server(loop, std::move(port), std::move(mark), std::move(on_stream));
+  PortServer server(loop, std::move(port), for_the_wire(std::move(mark)), std::move(on_stream));
   co_await together(server.receive(), server.send(), [] {});
 }
 

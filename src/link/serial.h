@@ -12,8 +12,7 @@ namespace berth {
 // The host's end, by way of the socket that the VMM serves.
 class SerialLink final : public Link {
  public:
-  SerialLink(Loop& loop, std::string socket, std::string mark)
-      : loop_(loop), socket_(std::move(socket)), mark_(std::move(mark)) {}
+  SerialLink(Loop& loop, std::string socket, std::string mark);
   ~SerialLink() override { close(); }
 
   Task<std::unique_ptr<Connection>> open() override;

@@ -96,6 +96,8 @@ class Runtime {
   [[nodiscard]] virtual std::string console(const std::string& id) const = 0;
 
   virtual Task<std::vector<Finding>> diagnose() = 0;
+  // What a person should know of each new machine, if anything.
+  [[nodiscard]] virtual std::string_view notice() const { return {}; }
 };
 
 }  // namespace berth

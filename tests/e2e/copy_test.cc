@@ -90,7 +90,9 @@ TEST_F(Copy, LeavesTheOldFileWhenTheLinkBreaks) {
 
 TEST_F(Copy, LeavesTheOldFileWhenTheDiskIsFull) {
   // Its /dev is a tmpfs of 1 MiB.
-  if (on_vms()) run("as_root mount -o remount,size=1m /dev");
+  if (on_vms()) {
+    run(R"(as_root python3 -c 'import ctypes; assert ctypes.CDLL(None).mount(None, b"/dev", None, 32, b"size=1m") == 0')");
+  }
   ASSERT_EQ(out("X df --output=size /dev | tail -1 | xargs"), "1024\n");
   run("head -c 30M /dev/urandom >f; mkdir d; head -c 4M f | split -b 4k - d/; as_root sh -c 'mkdir /dev/x; echo old "
       ">/dev/x/f'");

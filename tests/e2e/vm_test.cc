@@ -80,6 +80,16 @@ TEST_F(Vm, FlushesItsDiskWhenItStopsAndCanThenBeCloned) {
   EXPECT_EQ(out("X cat f; berth x copy -- cat f /etc/hostname"), "kept\nkept\ncopy\n");
 }
 
+TEST_F(Vm, KeepsItsSavedMemoryIfARestoreFailsForAnotherCause) {
+  run("X sh -c 'echo here >/dev/shm/f'; berth suspend box; cd home/vms/machines/*; mv base away");
+  EXPECT_THAT(sh("berth restore box"), fails(1, "could not be restored"));
+  EXPECT_EQ(out("(cd home/vms/machines/*; mv away base); berth restore box; X cat /dev/shm/f; sed -i /level=error/d "
+                "home/berthd.log"),
+            "here\n");
+}
+
+TEST_F(Vm, TakesItsOwnCommandLineAsInput) { run("X cat /proc/cmdline >line; X cat <line | cmp - line"); }
+
 TEST_F(Vm, SaysThatItsKernelPanicked) {
   EXPECT_THAT(sh("as_root sh -c 'echo c >/proc/sysrq-trigger'"), fails(125, "Kernel panic"));
   EXPECT_THAT(out("berth status; berth logs"), ContainsRegex("error +Kernel panic.*sysrq"));
@@ -99,7 +109,8 @@ TEST_F(Vm, OutlivesADaemonThatIsKilledInAForkOrASuspend) {
 }
 
 TEST_F(Vm, StaysPausedAcrossARestartOfTheDaemon) {
-  run("berth pause box; kill_daemon; has_status paused; berth fork box a; has_status paused; berth resume box; "
+  run("berth pause box; kill_daemon; has_status paused; berth fork box a; berth fork box b; has_status paused; berth "
+      "resume box; "
       "clock_is_right");
 }
 

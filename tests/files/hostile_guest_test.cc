@@ -100,8 +100,8 @@ TEST_F(HostileGuest, CannotWinARaceBySwappingAFolderForASymlink) {
   std::filesystem::create_symlink(host_ / "outside", host_ / "dest/tree/link");
   std::jthread swapper([&](const std::stop_token& stop) {
     while (!stop.stop_requested()) {
-      ::renameat2(AT_FDCWD, (host_ / "dest/tree/d").c_str(), AT_FDCWD, (host_ / "dest/tree/link").c_str(),
-                  RENAME_EXCHANGE);
+      std::ignore = ::renameat2(AT_FDCWD, (host_ / "dest/tree/d").c_str(), AT_FDCWD, (host_ / "dest/tree/link").c_str(),
+                                RENAME_EXCHANGE);
     }
   });
   for (std::uint64_t refused = 0, arrived = 0; refused < 50 || arrived < 50;) {

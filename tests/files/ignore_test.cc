@@ -78,7 +78,8 @@ std::string random_ignore_file(std::mt19937& random) {
                              "[x",     "[]x]",
                              "\\[x]",  "[[:upper:][:digit:]]",
                              "lib.o",  "***",
-                             "x\\",    "[a-]", "[^/]*"};
+                             "x\\",    "[a-]",
+                             "[^/]*"};
   const char* line_end = random() % 3 == 0 ? "\r\n" : "\n";
   std::string text = random() % 5 == 0 ? "\xEF\xBB\xBF" : "";
   for (size_t lines = 1 + (random() % 5); lines > 0; --lines) {

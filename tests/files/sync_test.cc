@@ -94,6 +94,20 @@ class Editor {
   std::mt19937& random_;
 };
 
+void check_versions(const Scratch::Content& source, const Scratch::Content& before, const Scratch::Content& now,
+                    files::PlanOptions options, std::array<Editor, 2>& editors) {
+  const auto has = [](const Scratch::Content& tree, const auto& version) {
+    return tree.contains(version.first) && tree.at(version.first) == version.second;
+  };
+  for (const auto& version : now)
+    ASSERT_TRUE(has(source, version) || has(before, version)) << version.first << " is of neither side";
+  for (const auto& version : before) {
+    if (version.second == "/" || has(now, version)) continue;
+    if (options.force) editors.at(1 - options.source).given_up.insert(version);
+    ASSERT_TRUE(options.force || editors.at(options.source).given_up.contains(version)) << version.first << " is lost";
+  }
+}
+
 class SyncAtRandom : public Sync, public testing::WithParamInterface<unsigned> {};
 
 TEST_P(SyncAtRandom, NeverLosesAVersionWithoutForce) {
@@ -121,15 +135,7 @@ TEST_P(SyncAtRandom, NeverLosesAVersionWithoutForce) {
     SCOPED_TRACE(step);
     Scratch::Content now = to.content();
     ASSERT_EQ(from.content(), source_before);
-    for (const auto& [path, content] : now) {
-      const auto had = [&](const Scratch::Content& tree) { return tree.contains(path) && tree.at(path) == content; };
-      ASSERT_TRUE(had(source_before) || had(target_before)) << path << " is of neither side";
-    }
-    for (const auto& version : target_before) {
-      if (version.second == "/" || (now.contains(version.first) && now[version.first] == version.second)) continue;
-      if (options.plan.force) editors.at(1 - source).given_up.insert(version);
-      ASSERT_TRUE(options.plan.force || editors.at(source).given_up.contains(version)) << version.first << " is lost";
-    }
+    ASSERT_NO_FATAL_FAILURE(check_versions(source_before, target_before, now, options.plan, editors));
     if (!report) continue;
     ASSERT_EQ(report->failures, 0) << report->problems.front().message;
     if (!report->applied) {

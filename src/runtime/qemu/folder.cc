@@ -22,6 +22,10 @@ void VmFolder::make() const {
   check(::chmod(path.c_str(), 0711), "cannot make {}", path);
 }
 
+void VmFolder::flush() const {
+  for (const std::string& name : {file(disk), file(shape), path}) flush_file(name);
+}
+
 void VmFolder::link(const std::string& from, std::string_view name) const {
   drop(name);
   std::filesystem::create_hard_link(from, file(name));

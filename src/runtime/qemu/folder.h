@@ -42,6 +42,8 @@ struct VmFolder {
   static constexpr std::string_view paused = "paused";  // By a user, and not for a moment by a fork.
 
   void make() const;
+  // Its disk, its shape and its names.
+  void flush() const;
   // Replaces what has that name.
   void link(const std::string& from, std::string_view name) const;
   // Makes this a machine with a copy of that one's disk, and with the memory that is saved in `memory`, if any is.

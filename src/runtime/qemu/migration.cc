@@ -10,7 +10,7 @@ namespace {
 
 // QEMU's docs/devel/migration describes the stream.
 enum Section : std::uint8_t { section_start = 1, section_part, section_end, configuration = 7, command, footer = 0x7e };
-enum PageFlag : std::uint16_t { zero = 0x02, sizes = 0x04, page = 0x08, end_of_section = 0x10, same_block = 0x20 };
+enum PageFlag : std::uint8_t { zero = 0x02, sizes = 0x04, page = 0x08, end_of_section = 0x10, same_block = 0x20 };
 constexpr std::uint64_t page_size = 4096;
 
 class Splitter {
@@ -53,6 +53,8 @@ class Splitter {
   bool fill() {
     std::copy(buffer_.data() + begin_, buffer_.data() + end_, buffer_.data());
     end_ -= std::exchange(begin_, 0);
+    if (!wait_until_readable(stream_, after(std::chrono::minutes(1))))
+      fail(Fault::timed_out, "QEMU has stopped saving the machine");
     const size_t size = check(::read(stream_, &buffer_[end_], buffer_.size() - end_), "cannot read from QEMU");
     end_ += size;
     return size > 0;

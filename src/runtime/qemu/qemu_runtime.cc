@@ -48,10 +48,12 @@ class QemuRuntime final : public Runtime {
     require_possible(spec);
     const VmFolder folder = folder_of(spec.id);
     const Duration patience = -since(deadline);
-    if (!folder.has(VmFolder::disk)) co_await parts_.branch(folder, spec, deadline);
+    if (!folder.has(VmFolder::disk)) {
+      co_await parts_.branch(folder, spec, deadline);
+      if (!spec.throwaway) co_await loop_.offload([&] { folder.flush(); });
+    }
     const bool is_fork = folder.has(never_started);
 
-    if (!spec.throwaway) co_await loop_.offload([&] { flush_files(folder, {VmFolder::disk, VmFolder::shape}); });
     std::shared_ptr<Vm> vm = co_await restore(folder, spec.throwaway);
     if (!vm) vm = co_await boot(folder, spec.throwaway);
     co_await vm->await_agent(after(patience));
@@ -60,8 +62,9 @@ class QemuRuntime final : public Runtime {
     std::erase(setup.machine_id, '-');
     setup.guest.memory_bytes = spec.limits.memory_mb.value * mib;
     setup.guest.process_rlimit = spec.limits.processes.value;
-    co_await ask_agent(vm->link(), {.method = "POST", .target = "/vm/setup", .body = to_json(setup)});
-    folder.drop(never_started);
+    const auto agent = co_await vm->link().open();
+    co_await ask_agent(*agent, {.method = "POST", .target = "/vm/setup", .body = to_json(setup)}, patience);
+    for (const std::string_view name : {never_started, VmFolder::kernel, VmFolder::initrd}) folder.drop(name);
     co_return vm;
   }
 
@@ -79,22 +82,25 @@ class QemuRuntime final : public Runtime {
         folder_of(child).make();
         write_file(folder_of(child).file(never_started), "");
         folder_of(child).branch_from(parent, memory);
+        folder_of(child).flush();
       }
     };
+    const auto until_done = forget_saved_memory(parent);
     if (machine != nullptr) co_await save_memory(parent, *machine);
     co_await loop_.offload(branch_all);
-    co_await loop_.offload([&] { fs::remove_all(parent.file(saved_memory)); });
+
     co_return base;
   }
 
   Task<> suspend(const std::string& id, Machine& machine) override {
     const VmFolder folder = folder_of(id);
+    const auto until_done = forget_saved_memory(folder);
     const VmFolder memory = co_await save_memory(folder, machine);
     co_await loop_.offload([&] {
-      flush_files(memory, {VmFolder::ram, VmFolder::state});
-      flush_files(folder, {VmFolder::disk});
+      for (const std::string_view name : {VmFolder::ram, VmFolder::state}) flush_file(memory.file(name));
+      folder.flush();
+      // Nothing may fail after this, or the machine would run on beside memory that it has left behind.
       for (const std::string_view name : {VmFolder::ram, VmFolder::state}) folder.link(memory.file(name), name);
-      flush_file(folder.path);
     });
   }
 
@@ -103,7 +109,7 @@ class QemuRuntime final : public Runtime {
   Task<> tidy(const std::string& id) override {
     return loop_.offload([folder = folder_of(id)] {
       kill_whatever_runs_in(folder);
-      fs::remove_all(folder.file(saved_memory));
+      if (folder.has(VmFolder::disk)) folder.flush();  // QEMU has not, if it began as a throwaway machine.
       for (const std::string_view name :
            {VmFolder::monitor, VmFolder::port, VmFolder::paused, VmFolder::kernel, VmFolder::initrd})
         folder.drop(name);
@@ -111,8 +117,10 @@ class QemuRuntime final : public Runtime {
   }
 
   Task<> destroy(const std::string& id) override {
-    co_await tidy(id);
-    co_await loop_.offload([&] { fs::remove_all(folder_of(id).path); });
+    return loop_.offload([folder = folder_of(id)] {
+      kill_whatever_runs_in(folder);
+      fs::remove_all(folder.path);
+    });
   }
 
   Task<> sweep(std::set<std::string> known) override {
@@ -139,18 +147,25 @@ class QemuRuntime final : public Runtime {
   Task<std::vector<Finding>> diagnose() override {
     Finding finding{"VMs", Verdict::ok,
                     "KVM works; for a kernel of its own in each sandbox, put `runtime: qemu` in config.yaml"};
-    if (!kvm_works())
-      finding = {"VMs", Verdict::warning, "KVM does not work here, so VMs are emulated, and many times slower"};
+    if (!notice().empty()) finding = {"VMs", Verdict::warning, std::string(notice())};
     if (!find_program(qemu_program) || !find_program("qemu-img"))
       finding = {"VMs", Verdict::warning, std::string(missing_qemu)};
     co_return std::vector{finding};
   }
 
+  [[nodiscard]] std::string_view notice() const override {
+    return kvm_works() ? "" : "KVM does not work here, so VMs are emulated, and many times slower";
+  }
+
  private:
   [[nodiscard]] VmFolder folder_of(const std::string& id) const { return {folder_ + "/machines/" + id}; }
 
-  static void flush_files(const VmFolder& folder, std::initializer_list<std::string_view> names) {
-    for (const std::string_view name : names) flush_file(folder.file(name));
+  // When the result goes. By then its files have other names, unless something has failed.
+  static std::shared_ptr<void> forget_saved_memory(const VmFolder& folder) {
+    return {nullptr, [path = folder.file(saved_memory)](void*) {
+              std::error_code left_for_the_sweep;
+              fs::remove_all(path, left_for_the_sweep);
+            }};
   }
 
   Task<VmFolder> save_memory(VmFolder folder, Machine& machine) {
@@ -168,11 +183,17 @@ class QemuRuntime final : public Runtime {
   // Null if there is no saved memory, or if it cannot be loaded, as after an upgrade of QEMU.
   Task<std::shared_ptr<Vm>> restore(VmFolder folder, bool throwaway) {
     if (!folder.has(VmFolder::state)) co_return nullptr;
-    const auto vm = co_await Vm::start(loop_, folder, folder.read_shape(), QemuTask::restore, throwaway);
+    const VmShape shape = folder.read_shape();
+    if (!folder.has(VmFolder::ram) || (shape.kvm && !kvm_works())) co_return nullptr;
+    const auto vm = co_await Vm::start(loop_, folder, shape, QemuTask::restore, throwaway);
     try {
-      co_await vm->load_memory();
+      co_await vm->load_memory(throwaway);
       co_return vm;
     } catch (const std::exception& error) {
+      // After any other failure, the memory stays for another try.
+      if (read_file_tail(folder.file(VmFolder::console), 200).find("load of migration failed") == std::string::npos) {
+        fail(Fault::failed, "the VM could not be restored: {}. {}", error.what(), vm->last_words());
+      }
       log::info("cannot load a VM's memory, so it boots", {{"error", error.what()}, {"qemu", vm->last_words()}});
     }
     vm->kill();
@@ -185,6 +206,7 @@ class QemuRuntime final : public Runtime {
     co_await parts_.supply_kernel(folder);
     for (const std::string_view name : {VmFolder::state, VmFolder::ram}) folder.drop(name);
     if (std::exchange(shape.kvm, kvm_works()) != kvm_works()) folder.write_shape(shape);
+    if (!throwaway) co_await loop_.offload([&] { folder.flush(); });
     co_return co_await Vm::start(loop_, folder, shape, QemuTask::boot, throwaway);
   }
 

@@ -56,13 +56,13 @@ std::shared_ptr<Vm> Vm::find(Loop& loop, const VmFolder& folder) {
   if (!pidfd || wait_until_readable(pidfd.get(), Clock::now())) return nullptr;
   auto vm = std::make_shared<Vm>(loop, folder, folder.read_shape(), StartedQemu{identity->pid, std::move(pidfd)});
   loop.spawn(watch(vm));
-  // The last daemon died in a suspend or a restore. The disk has not changed since that memory was saved.
-  if (folder.has(VmFolder::state)) {
+  // The last daemon died in a suspend, a restore or a boot. Nothing has run since it began that.
+  if (folder.has(VmFolder::state) || folder.has(VmFolder::kernel)) {
     vm->kill();
     return nullptr;
   }
   vm->paused_ = folder.has(VmFolder::paused);
-  if (!vm->paused_) loop.spawn(unless_it_hangs(vm, vm->execute("cont")));
+  if (!vm->paused_) loop.spawn(unless_it_hangs(vm, vm->set_paused(false)));
   return vm;
 }
 
@@ -108,15 +108,20 @@ Task<> Vm::await_agent(Time deadline) {
 
 Task<> Vm::execute(std::string command) { co_await (co_await monitor()).execute(std::move(command)); }
 
-Task<> Vm::load_memory() {
+Task<> Vm::load_memory(bool throwaway) {
   Monitor qemu = co_await monitor();
   co_await qemu.finish_migration();
   for (const std::string_view name : {VmFolder::state, VmFolder::ram}) folder_.drop(name);
+  if (!throwaway) co_await loop_.offload([this] { flush_file(folder_.path); });
   co_await qemu.execute("cont");
 }
 
 Task<> Vm::save_memory_to(VmFolder target) {
   Monitor qemu = co_await monitor();
+  // QEMU saves a machine again only once it has run.
+  if (co_await qemu.execute("query-status") == "postmigrate") {
+    for (const char* command : {"cont", "stop"}) co_await qemu.execute(command);
+  }
   Pipe stream = make_pipe();
   enlarge_pipe(stream.write.get());
   co_await qemu.begin_migration(std::move(stream.write));
@@ -150,7 +155,7 @@ Task<> Vm::tell_time() {
 Task<> Vm::set_paused(bool paused) {
   paused ? write_file(folder_.file(VmFolder::paused), "") : folder_.drop(VmFolder::paused);
   co_await execute(paused ? "stop" : "cont");
-  paused_ = paused;
+  if (folder_.has(VmFolder::paused) == paused) paused_ = paused;  // Another call may have come meanwhile.
   if (!paused) co_await unless_it_hangs(nullptr, tell_time());
 }
 

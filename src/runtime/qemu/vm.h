@@ -17,7 +17,7 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   Vm(Loop& loop, VmFolder folder, VmShape shape, StartedQemu process);
 
   // For one that was started to restore. Its saved memory is used up, since its disk will change.
-  Task<> load_memory();
+  Task<> load_memory(bool throwaway);
   // If the guest does not come up, the error has the last words of its console.
   Task<> await_agent(Time deadline);
   // For one that is stopped. It leaves `ram` and `state` in that folder.
