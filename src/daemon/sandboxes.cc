@@ -65,7 +65,8 @@ Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Duration 
   try {
     require_room_for(record);
     record.image = (co_await images_.obtain(record.image, report)).name;
-    if (const std::string notice(runtimes_.at(record.runtime)->notice()); !notice.empty()) co_await report(notice);
+    const std::string notice(runtimes_.at(record.runtime)->notice());
+    if (!notice.empty() && record.persistent) co_await report(notice);  // A run's terminal is its command's.
     co_await report(std::string(starting));
     record.base = images_.get(record.image);  // It may have been replaced meanwhile.
     const auto sandbox = add(std::move(record));

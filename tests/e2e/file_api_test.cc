@@ -28,7 +28,7 @@ TEST_P(FileApi, PutsAndGetsAFile) {
   EXPECT_EQ(out(R"(code PUT "/cp?path=$top/a/b%20c" -T data; code POST "/cp?path=$top/x&permissions=0o750" -T - <data
                    code POST "/cp?path=$top/empty"; there 'stat -c "%a %s" a/* x empty')"),
             "204 204 204 644 5242880\n750 5242880\n644 0\n");
-  run(R"sh(there 'ln -s x link'; files GET "/cp?path=$top/link" | cmp - data; files GET '/cp?path=/proc/version' | cmp - <(there 'cat /proc/version'))sh");
+  run(R"sh(there 'ln -s x link'; files GET "/cp?path=$top/link" | cmp - data; files GET '/cp?path=/proc/version' | cmp - <(there 'cat /proc/version' </dev/null))sh");
   EXPECT_THAT(out(R"(files HEAD "/cp?path=$top/x" -I)"), HasSubstr("Content-Length: 5242880"));
   EXPECT_EQ(out(R"(code GET /cp; code GET "/cp?path=$top/none"; code GET "/cp?path=$top"; code GET "/cp?path=/dev/zero"
                    for wrong in mode=zip uid=x gid=-1 permissions=9; do code PUT "/cp?path=$top/y&$wrong" -d y; done

@@ -67,7 +67,8 @@ TEST_F(Secrets, NeverReachADiskALogOrAProcessList) {
       out(R"(X sh -c 'echo "[$KEY]"; cat ~/.config/app/token; stat -f -c %T /run/berth/secrets/key ~/.config/app/token
                             stat -c "%a %u" /run/berth/secrets/key ~/.config'; berth session wait box/t)"),
       out("u=$(X id -u); printf '%s\\n' [hunter2] hunter2 tmpfs tmpfs \"600 $u\" \"755 $u\""));
-  EXPECT_THAT(out("X ps axww; ps axww; berth ls --json; berth status --json; berth session list --json; berth secret "
+  EXPECT_THAT(out("X ps axww; ps ww $(daemon_pid); berth ls --json; berth status --json; berth session list --json; "
+                  "berth secret "
                   "ls; berth logs"),
               Not(HasSubstr("hunter2")));
   run("berth stop box");
