@@ -178,6 +178,7 @@ Task<> Daemon::finish_changes() {
   std::vector<Turns::Turn> turns;
   turns.reserve(sandboxes.size());
   for (const auto& sandbox : sandboxes) turns.push_back(co_await sandbox->hold_still());
+  co_await images_.settle(after(std::chrono::seconds(30)));
   for (const auto& [name, runtime] : runtimes_) co_await runtime->settle(after(std::chrono::seconds(30)));
 }
 

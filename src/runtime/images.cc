@@ -186,8 +186,20 @@ void Images::free_unused_trees() {
   std::set<std::string> needed = settings_.trees_in_use();
   for (const auto& [name, image] : by_name_) needed.insert(image.trees.begin(), image.trees.end());
   for (std::string& trash : store_.discard_trees_but(needed)) {
-    loop_.spawn(loop_.offload([this, trash = std::move(trash)] { store_.remove(trash); }));
+    ++deletions_;
+    const auto erase = [](Images& self, std::string place) -> Task<> {
+      const std::shared_ptr<void> counted(nullptr, [&](void*) {
+        --self.deletions_;
+        self.deletion_done_.notify_all();
+      });
+      co_await self.loop_.offload([&] { self.store_.remove(place); });
+    };
+    loop_.spawn(erase(*this, std::move(trash)));
   }
+}
+
+Task<> Images::settle(Time deadline) {
+  while (deletions_ > 0 && co_await deletion_done_.wait(deadline)) continue;
 }
 
 }  // namespace berth

@@ -40,6 +40,8 @@ class Images {
   // While the result lives, no tree is freed, so a new one may be without a name and a sandbox.
   [[nodiscard]] std::shared_ptr<void> hold();
   void free_unused_trees();
+  // Waits until their files are deleted.
+  Task<> settle(Time deadline);
 
  private:
   class Workspace;
@@ -56,6 +58,8 @@ class Images {
   std::map<std::string, std::weak_ptr<Turns>> obtaining_;
   Turns index_turns_;
   int holds_ = 0;
+  int deletions_ = 0;
+  Notifier deletion_done_;
 };
 
 }  // namespace berth
