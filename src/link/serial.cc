@@ -9,6 +9,8 @@ namespace berth {
 namespace {
 
 constexpr size_t nonce_size = 16;
+// With no caller the port is always ready, so there is nothing to wait on.
+constexpr std::chrono::milliseconds no_caller_pause(20);
 // Said by a guest that has just opened its port, and so may have missed a greeting.
 const std::string just_opened(nonce_size, '-');
 
@@ -48,8 +50,9 @@ class PortServer {
       // A read gives one of the port's buffers, and a greeting is written alone, so it is never cut in two.
       std::string_view bytes(buffer.data(), (co_await port_.read_some(buffer)).value_or(0));
       if (bytes.empty()) {
-        if (streams_) streams_->close();
-        co_await sleep_for(std::chrono::milliseconds(20));  // With no caller, the port is always ready.
+        // A caller's greeting can be read before the kernel has heard that there is a caller.
+        if (streams_ && answered_) streams_->close();
+        co_await sleep_for(no_caller_pause);
       }
       while (const void* found = ::memmem(bytes.data(), bytes.size(), mark_.data(), mark_.size())) {
         bytes.remove_prefix(static_cast<const char*>(found) - bytes.data());
@@ -72,10 +75,13 @@ class PortServer {
           rest.remove_prefix(size);
         } else if (streams && streams->closed()) {
           break;
+        } else if (streams && !answered_) {
+          co_await sleep_for(no_caller_pause);
         } else {
           co_await port_.maybe_writable();
         }
       }
+      if (streams == streams_) answered_ = true;
     }
   }
 
@@ -84,6 +90,7 @@ class PortServer {
     if (streams_) streams_->close();
     streams_ = std::make_shared<Multiplexer>(loop_, on_stream_);
     greeting_ = greeting;
+    answered_ = false;
     greeted_.notify_all();
   }
 
@@ -92,6 +99,7 @@ class PortServer {
   std::string mark_;
   std::function<void(Fd)> on_stream_;
   std::string greeting_;  // Until it has been said.
+  bool answered_ = false;
   Notifier greeted_;
   std::shared_ptr<Multiplexer> streams_;
 };
