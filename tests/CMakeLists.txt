@@ -25,7 +25,8 @@ berth_tests(e2e
   SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc copy_test.cc cutting_proxy.cc
           daemon_test.cc driving_test.cc exec_test.cc file_api_test.cc git_test.cc image_test.cc isolation_test.cc job.cc
           library_test.cc lifecycle_test.cc limits_test.cc orchestration_test.cc resume_test.cc secret_test.cc
-          session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc vm_test.cc world.cc
+          session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc userdata_test.cc vm_pool_test.cc
+          vm_test.cc world.cc
   USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 
@@ -46,7 +47,7 @@ endfunction()
 
 set(as ${CMAKE_CURRENT_SOURCE_DIR}/as)
 foreach(who root user bare-user)
-  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*:Vm.*)
+  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*:Vm*)
 endforeach()
 berth_e2e_run(e2e.debian ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=DebianImage.*)
 
@@ -54,12 +55,12 @@ berth_e2e_run(e2e.debian ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filte
 # from outside as only a container allows.
 set(vm_seed ${PROJECT_BINARY_DIR}/vm-seed)
 berth_e2e_run(vm-seed ${CMAKE_CURRENT_SOURCE_DIR}/make-vm-seed ${PROJECT_BINARY_DIR}/bin ${vm_seed})
-set(on_vms Vm.* Commands.* Copy.* Driving.* Exec.* On/FileApi.*/Daemon Git.* Lifecycle.* Orchestration.* Resume.*
+set(on_vms Vm* UserData.* Commands.* Copy.* Driving.* Exec.* On/FileApi.*/Daemon Git.* Lifecycle.* Orchestration.* Resume.*
            RunWithFolders.* Secrets.* SessionProtocol.* SyncVerbs.* Terminal.* Transcript.*)
 set(not_on_vms Commands.SlowTheSender* Commands.NameWhatIsMissing Commands.RunAsAnotherUser* Driving.*NodeProgram*
                Lifecycle.StopWarns* Resume.GivesABuild* Resume.NeverRunsACommandAgain*)
 set(long_on_vms Commands.AllAnswer* Driving.DeliversALongText* Lifecycle.RunsSideBySide* Orchestration.*
-                Resume.KeepsItsPlace* SyncVerbs.SeesEach*)
+                Resume.KeepsItsPlace* SyncVerbs.SeesEach* Vm.StandsStill*)
 foreach(list on_vms not_on_vms long_on_vms)
   list(JOIN ${list} : ${list})
 endforeach()

@@ -7,6 +7,8 @@
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
 #include "agent/session_stream.h"
+#include "agent/userdata.h"
+#include "agent/vm_export.h"
 #include "agent/vm_init.h"
 #include "async/memory.h"
 #include "attach/views.h"
@@ -87,6 +89,11 @@ void Agent::add_routes() {
     session_of(exchange)->signal(parse_signal(exchange.query().get("signal")));
     return exchange.reply_json("{}");
   });
+  server_.route("POST", "/archived", [this](Exchange& exchange) -> Task<> {
+    co_await exchange.reply_json("{}");
+    sessions_.note_archived();
+  });
+  server_.route("POST", "/userdata", [this](Exchange& exchange) { return serve_userdata(loop_, sessions_, exchange); });
   server_.route("DELETE", "/sessions/*", [this](Exchange& exchange) -> Task<> {
     co_await sessions_.remove(exchange.path()[1]);
     co_await exchange.reply_json("{}");
@@ -169,6 +176,13 @@ void Agent::serve_vm(Fd port, std::string mark) {
   server_.route("POST", "/vm/flush", [this](Exchange& exchange) -> Task<> {
     co_await loop_.offload(::sync);
     co_await exchange.reply_json("{}");
+  });
+  server_.route("GET", "/vm/alive", [](Exchange& exchange) { return exchange.reply_json("{}"); });
+  server_.route("GET", "/vm/files", [this](Exchange& exchange) -> Task<> {
+    Connection& host = exchange.upgrade(vm_files_protocol);
+    co_await host.write();
+    co_await loop_.offload([socket = host.stream().socket()->get()] { export_disk(socket); });
+    host.close();
   });
   server_.route("POST", "/vm/stop", [](Exchange& exchange) {
     ::kill(::getpid(), SIGTERM);

@@ -5,6 +5,7 @@
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -13,10 +14,8 @@
 namespace berth {
 namespace {
 
-const std::string state_folder = "/var/lib/berth";
-
 std::optional<std::string> readiness_field(const char* name) {
-  const std::string content = try_read_file(state_folder + "/readiness/" + name, 4096).value_or("");
+  const std::string content = try_read_file(fmt::format("{}/{}", readiness_folder, name), 4096).value_or("");
   const std::string_view text = trim(without_byte_order_mark(content));
   return text.empty() ? std::nullopt : std::optional(to_valid_utf8(text));
 }
@@ -55,7 +54,7 @@ Health read_health(Duration agent_uptime) {
   Health health{.hostname = to_valid_utf8(names.nodename),
                 .agent_version = std::string(version()),
                 .agent_uptime_sec = agent_uptime.count() / 1000,
-                .userdata_ran = path_exists(state_folder + "/userdata-ran")};
+                .userdata_ran = path_exists(userdata_mark)};
   if (Readiness readiness = read_readiness(); readiness.state) health.readiness = std::move(readiness);
   return health;
 }

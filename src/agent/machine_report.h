@@ -8,6 +8,9 @@
 // What the agent says of the machine that it runs in. Each call reads a few small files.
 namespace berth {
 
+inline constexpr const char* readiness_folder = "/var/lib/berth/readiness";
+inline constexpr const char* userdata_mark = "/var/lib/berth/userdata-ran";
+
 Health read_health(Duration agent_uptime);
 Readiness read_readiness();
 Stats read_stats();

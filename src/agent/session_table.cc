@@ -77,9 +77,19 @@ Task<SessionInfo> SessionTable::describe(std::shared_ptr<Session> session) {
 Task<> SessionTable::remove(std::string key) {
   const auto session = get(key);
   session->request_stop(StopCause::requested);
-  while (!session->record().outcome) co_await changed_.wait();
+  co_await outcome_of(session);
   std::erase(ended_, session);
   sessions_.erase(key);
+  changed_.notify_all();
+}
+
+Task<Outcome> SessionTable::outcome_of(std::shared_ptr<Session> session) {
+  while (!session->record().outcome) co_await changed_.wait();
+  co_return *session->record().outcome;
+}
+
+void SessionTable::note_archived() {
+  sole_session_archived_ = true;
   changed_.notify_all();
 }
 
@@ -129,14 +139,18 @@ void SessionTable::trim() {
 }
 
 Task<> SessionTable::wait_until_done_with(std::string key) {
-  const Time start_by = after(Duration(context_.settings.guest.abandon_after_ms));
+  // The user data may run first, for any time.
+  const Duration patience(context_.settings.guest.abandon_after_ms);
   while (!sole_session_started_) {
-    if (!co_await changed_.wait(start_by) && !sole_session_started_) co_return;
+    if (!co_await changed_.wait(after(patience)) && !sole_session_started_ && running_ == 0) co_return;
   }
   while (sessions_.contains(key)) {
     const auto session = get(key);
-    const bool over = session->record().outcome.has_value();
-    if (over && (session->record().command.detached ? streams_ == 0 : Clock::now() >= session->abandoned_at())) break;
+    const SessionRecord& record = session->record();
+    // The log is the only copy of what no daemon has read yet.
+    const bool has_transcript = (record.command.detached || record.command.terminal) && record.pid != 0;
+    const bool over = record.outcome && (!has_transcript || !record.outcome->started() || sole_session_archived_);
+    if (over && (record.command.detached ? streams_ == 0 : Clock::now() >= session->abandoned_at())) break;
     co_await changed_.wait(over ? session->abandoned_at() : never);
   }
 }

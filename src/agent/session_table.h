@@ -43,8 +43,12 @@ class SessionTable {
   // Notified when a session or a stream ends.
   [[nodiscard]] Notifier& changed() { return changed_; }
 
-  // Returns when that session is over and nobody will come for its outcome, or if it is not started in time.
+  // Returns when that session is over and nobody will come for its outcome or its output, or if it is not started in
+  // time.
   Task<> wait_until_done_with(std::string key);
+  // The daemon has stored all of the machine's sole session.
+  void note_archived();
+  Task<Outcome> outcome_of(std::shared_ptr<Session> session);
 
   // They run on with nobody attached.
   void revoke_leases();
@@ -64,6 +68,7 @@ class SessionTable {
   size_t streams_ = 0;
   bool stopping_ = false;
   bool sole_session_started_ = false;
+  bool sole_session_archived_ = false;
 
   std::string epoch_ = random_hex(16);
   Time epoch_began_;

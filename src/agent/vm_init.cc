@@ -106,13 +106,16 @@ void take_identity(const VmSetup& setup) {
   const Fd random = open_file("/dev/urandom", O_WRONLY);
   check(::ioctl(random.get(), RNDADDENTROPY, &entropy), "cannot add entropy");
   check(::ioctl(random.get(), RNDRESEEDCRNG), "cannot add entropy");
+  std::array<char, HOST_NAME_MAX + 1> old_name{};
+  ::gethostname(old_name.data(), old_name.size());
+  const bool was_spare = old_name.data() == spare_hostname;
   check(::sethostname(setup.hostname.data(), setup.hostname.size()), "cannot set the host name");
 
   // A full disk must not keep a machine from starting, or nobody could make room.
   try {
-    if (try_read_file("/etc/machine-id") == setup.machine_id + "\n") return;
-    write_host_name("", setup.hostname);
-    write_file("/etc/machine-id", setup.machine_id + "\n");
+    const bool is_new = try_read_file("/etc/machine-id") != setup.machine_id + "\n";
+    if (is_new || was_spare) write_host_name("", setup.hostname);
+    if (is_new) write_file("/etc/machine-id", setup.machine_id + "\n");
   } catch (const std::exception& error) {
     log::error("cannot write the machine's name", {{"error", error.what()}});
   }

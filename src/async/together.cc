@@ -4,6 +4,7 @@
 #include <boost/asio/this_coro.hpp>
 
 #include "async/notifier.h"
+#include "base/log.h"
 
 namespace berth {
 
@@ -42,6 +43,21 @@ Task<> all_of(std::vector<Task<>> tasks) {
   }
   while (running > 0) co_await one_ended.wait();
   if (failure) std::rethrow_exception(failure);
+}
+
+Task<> or_undo(Task<> attempt, Task<> undo) {
+  std::exception_ptr failure;
+  try {
+    co_return co_await std::move(attempt);
+  } catch (...) {
+    failure = std::current_exception();
+  }
+  try {
+    co_await std::move(undo);
+  } catch (const std::exception& error) {
+    log::error("cannot undo what failed", {{"error", error.what()}});
+  }
+  std::rethrow_exception(failure);
 }
 
 }  // namespace berth

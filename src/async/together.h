@@ -14,4 +14,7 @@ Task<> together(Task<> first, Task<> second, std::function<void()> end_other);
 // Runs the tasks side by side. Returns when all have ended, with the first exception if there was one.
 Task<> all_of(std::vector<Task<>> tasks);
 
+// Runs `undo` if `attempt` fails, and then fails the same way.
+Task<> or_undo(Task<> attempt, Task<> undo);
+
 }  // namespace berth

@@ -53,7 +53,7 @@ Task<int> run(Invocation& call) {
   if (!folders.has_results()) request.sole_session = plan.key;
   request.persistent = false;
   request.secrets = command_flags.environment().secrets();
-  const Instance sandbox = co_await client.create(std::move(request), tell_on_terminal);
+  const Instance sandbox = co_await client.create(std::move(request), tell_on_terminal, sandbox_flags.wait());
   const std::string& id = sandbox.id;
 
   int status = 0;

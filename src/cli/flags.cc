@@ -9,6 +9,7 @@
 #include "cli/env_file.h"
 #include "cli/stdio.h"
 #include "cli/terminal.h"
+#include "session/userdata.h"
 
 namespace berth {
 namespace {
@@ -29,6 +30,8 @@ std::int64_t size_from(std::string_view flag, const std::optional<std::string>& 
   if (!text) return 0;
   return static_cast<std::int64_t>(convert_flag(flag, *text, [&](auto& size) { return parse_size(size, unit); }));
 }
+
+std::string read_userdata(const std::string& path) { return clean_userdata(read_file(path)); }
 
 }  // namespace
 
@@ -106,6 +109,19 @@ SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the
   arguments.option("--pids", "N", processes_, "The most processes and threads that it may have (4096)");
   arguments.option("--ttl", "DURATION", ttl_, "Stop it this long after it starts");
   arguments.flag("--rm", remove_when_stopped_, "Remove it when it stops");
+  arguments.option("--userdata-file", "FILE", userdata_file_, "A script that it runs once, as root");
+  arguments.option("--wait", "WHAT", wait_,
+                   "Wait for its agent, its userdata (the default, if it has any) or bootstrap");
+  arguments.option("--wait-timeout", "DURATION", wait_timeout_,
+                   "Remove it if that takes longer (1h; 5m for the agent)");
+}
+
+Client::Wait SandboxFlags::wait() const {
+  const std::string until = wait_.value_or(userdata_file_ ? "userdata" : "agent");
+  if (until != "agent" && until != "userdata" && until != "bootstrap")
+    throw UsageError("--wait takes agent, userdata or bootstrap");
+  if (wait_timeout_) convert_flag("--wait-timeout", *wait_timeout_, parse_duration);
+  return {until, wait_timeout_.value_or(until == "agent" ? "" : "1h")};
 }
 
 CreateRequest SandboxFlags::request() const {
@@ -122,7 +138,8 @@ CreateRequest SandboxFlags::request() const {
           .image = image_.value_or(""),
           .runtime = runtime_.value_or(is_vm_ ? "qemu" : ""),
           .tags = labels_.labels(),
-          .ttl = ttl_.value_or("")};
+          .ttl = ttl_.value_or(""),
+          .userdata = userdata_file_ ? convert_flag("--userdata-file", *userdata_file_, read_userdata) : ""};
 }
 
 CommandFlags::CommandFlags(Arguments& arguments) : environment_(arguments) {

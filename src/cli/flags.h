@@ -41,6 +41,8 @@ class SandboxFlags {
  public:
   explicit SandboxFlags(Arguments& arguments);
   [[nodiscard]] CreateRequest request() const;
+  // With user data, that is waited for unless --wait says otherwise.
+  [[nodiscard]] Client::Wait wait() const;
 
  private:
   LabelFlags labels_;
@@ -52,6 +54,9 @@ class SandboxFlags {
   std::optional<std::string> disk_;
   std::optional<std::string> processes_;
   std::optional<std::string> ttl_;
+  std::optional<std::string> userdata_file_;
+  std::optional<std::string> wait_;
+  std::optional<std::string> wait_timeout_;
   bool is_vm_ = false;
   bool remove_when_stopped_ = false;
 };

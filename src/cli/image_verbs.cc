@@ -61,7 +61,9 @@ Task<int> build_image(Invocation& call) {
 
 Task<int> import_image(Invocation& call) {
   std::optional<std::string> name;
+  bool has_agent = false;
   call.arguments.option("--id", "ID", name, "The image's name");
+  call.arguments.flag("--has-agent", has_agent, "Makes no difference, since berth brings its agent to every image");
   const auto words = parse_words(
       call, "PATH", 1, "A root file system or an OCI layout, as a tar or a folder, or what docker save wrote");
   if (!name) throw UsageError("name the image, with --id");

@@ -41,7 +41,7 @@ Task<int> create(Invocation& call) {
   CreateRequest request = flags.request();
   request.env = environment.environment();
   request.secrets = environment.secrets();
-  const Instance instance = co_await call.client().create(std::move(request), tell_on_terminal);
+  const Instance instance = co_await call.client().create(std::move(request), tell_on_terminal, flags.wait());
   co_return show(call, instance, {{instance.name}});
 }
 
@@ -154,7 +154,8 @@ Task<int> remove(Invocation& call) {
   std::vector<std::string> sandboxes;
   bool force = false;
   bool purge = false;
-  call.arguments.flag("--purge", purge, "Also the transcripts of its sessions, which otherwise stay for 7 days");
+  call.arguments.flag("--purge", purge,
+                      "Also its transcripts, which otherwise stay for 7 days. It may be gone already");
   call.arguments.option("NAME", "", sandboxes, "The sandboxes");
   LabelFlags labels(call.arguments, "All that have this label");
   call.arguments.flag("-f,--force", force, "Even if a terminal or a detached command runs there");

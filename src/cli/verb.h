@@ -49,6 +49,7 @@ int exit_status(const std::exception& error);
 std::vector<Verb> command_verbs();
 std::vector<Verb> sandbox_verbs();
 std::vector<Verb> image_verbs();
+std::vector<Verb> pool_verbs();
 std::vector<Verb> file_verbs();
 std::vector<Verb> sync_verbs();
 std::vector<Verb> git_verbs();

@@ -98,21 +98,28 @@ Task<Reply> Client::call(std::string method, std::string target, std::string bod
       co_await fetch({.method = std::move(method), .target = std::move(target), .body = std::move(body)}));
 }
 
-Task<CreateEvent> Client::post_with_progress(std::string path, std::string body, OnLine on_line) {
+Task<CreateEvent> Client::post_with_progress(std::string target, std::string body, OnLine on_line) {
   CreateEvent last;
   const auto on_body = by_lines([&](std::string_view line) {
     last = from_json<CreateEvent>(line);
-    if (last.phase == "image" && on_line) on_line(last.message.value_or(""));
+    if ((last.phase == "image" || last.phase == "userdata" || last.phase == "bootstrap") && on_line)
+      on_line(last.message.value_or(""));
   });
-  co_await fetch({.method = "POST", .target = path + "?stream=1", .body = std::move(body), .on_body = on_body});
+  co_await fetch({.method = "POST", .target = std::move(target), .body = std::move(body), .on_body = on_body});
   if (last.phase != "ready")
     throw Error(fault_of_status(last.status.value_or(500)), printable(last.error.value_or("it did not finish")));
   co_return last;
 }
 
-Task<Instance> Client::create(CreateRequest request, OnLine on_line) {
-  co_return (co_await post_with_progress("/vms", to_json(request), std::move(on_line))).instance.value();
+Task<Instance> Client::create(CreateRequest request, OnLine on_line, Wait wait) {
+  const std::string target =
+      fmt::format("/vms?stream=1&wait={}&timeout={}", percent_encode(wait.until), percent_encode(wait.timeout));
+  co_return (co_await post_with_progress(target, to_json(request), std::move(on_line))).instance.value();
 }
+
+Task<PoolStatus> Client::pools() { return call<PoolStatus>("GET", "/pool"); }
+Task<PoolStatus> Client::fill_pools() { return call<PoolStatus>("POST", "/pool/fill"); }
+Task<DrainReply> Client::drain_pools() { return call<DrainReply>("POST", "/pool/drain"); }
 
 Task<std::vector<Instance>> Client::fork(std::string sandbox, std::vector<std::string> names) {
   return call<std::vector<Instance>>("POST", path_of(sandbox, "/fork"),
@@ -120,7 +127,8 @@ Task<std::vector<Instance>> Client::fork(std::string sandbox, std::vector<std::s
 }
 
 Task<ImageInfo> Client::make_image(std::string way, ImageRequest request, OnLine on_line) {
-  co_return (co_await post_with_progress("/images/" + way, to_json(request), std::move(on_line))).image.value();
+  co_return (co_await post_with_progress("/images/" + way + "?stream=1", to_json(request), std::move(on_line)))
+      .image.value();
 }
 
 Task<std::vector<ImageInfo>> Client::images() { return call<std::vector<ImageInfo>>("GET", "/images"); }

@@ -46,7 +46,13 @@ class Client {
   // Takes each line of progress, while an image is fetched or built.
   using OnLine = std::function<void(std::string_view)>;
 
-  Task<Instance> create(CreateRequest request, OnLine on_line = {});
+  // What `create` waits for: agent, userdata or bootstrap. The timeout is a duration. Empty ones are the defaults.
+  struct Wait {
+    std::string until;
+    std::string timeout;
+  };
+
+  Task<Instance> create(CreateRequest request, OnLine on_line = {}, Wait wait = {});
   Task<std::vector<Instance>> fork(std::string sandbox, std::vector<std::string> names);
   Task<std::vector<Instance>> list();
   Task<Instance> get(std::string sandbox);
@@ -90,6 +96,10 @@ class Client {
   Task<std::unique_ptr<RemoteSide>> files(std::string sandbox, std::string user = {},
                                           Endpoint::Start start = Endpoint::Start::yes);
 
+  Task<PoolStatus> pools();
+  Task<PoolStatus> fill_pools();
+  Task<DrainReply> drain_pools();
+
   Task<std::vector<ImageInfo>> images();
   // The way is pull, build, import or commit.
   Task<ImageInfo> make_image(std::string way, ImageRequest request, OnLine on_line = {});
@@ -110,7 +120,7 @@ class Client {
  private:
   template <class Reply>
   Task<Reply> call(std::string method, std::string target, std::string body = {});
-  Task<CreateEvent> post_with_progress(std::string path, std::string body, OnLine on_line);
+  Task<CreateEvent> post_with_progress(std::string target, std::string body, OnLine on_line);
   Task<std::string> fetch(HttpRequest request, Duration takes = {});
   Task<std::unique_ptr<Connection>> connect(Endpoint::Start start);
   Task<std::string> exchange(Connection& connection, HttpRequest request, Duration takes = {}) const;

@@ -10,56 +10,95 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "daemon/limits.h"
+#include "image/tools.h"
 
 namespace berth {
 namespace {
 
 std::int64_t whole_number(const std::string& text) {
-  const auto number = parse_number<std::int64_t>(text);
+  const auto number = parse_number<int>(text);
   if (!number || *number <= 0) fail(Fault::invalid, "\"{}\" is not a whole number above zero", text);
   return *number;
 }
 
+std::int64_t mebibytes(const std::string& text) { return static_cast<std::int64_t>(parse_size(text, mib)); }
+
+std::string text_of(const YAML::Node& value) {
+  if (!value.IsScalar()) fail(Fault::invalid, "one value must follow the colon");
+  return value.Scalar();
+}
+
+template <class Target>
 struct Setting {
   std::string_view key;
-  void (*apply)(Config& config, const std::string& value);
+  void (*apply)(Target& target, const std::string& value);
+  void (*apply_to_list)(Target& target, const YAML::Node& item) = nullptr;
 };
 
-constexpr std::array<Setting, 9> settings{{
-    {"listen", [](Config& config, const std::string& value) { config.listen = parse_listen_address(value); }},
-    {"oci_runtime", [](Config& config, const std::string& value) { config.oci_runtime = value; }},
-    {"runtime",
-     [](Config& config, const std::string& value) {
-       if (value != "container" && value != "qemu") fail(Fault::invalid, "it is container or qemu");
-       config.runtime = value;
-     }},
-    {"kernel", [](Config& config, const std::string& value) { config.kernel = value; }},
-    {"debian_mirror", [](Config& config, const std::string& value) { config.debian_mirror = value; }},
-    {"abandon_after", [](Config& config, const std::string& value) { config.abandon_after = parse_duration(value); }},
-    {"cpus",
-     [](Config& config, const std::string& value) {
-       if (value != "all") config.limits.cpus = {whole_number(value), true};
-     }},
-    {"memory",
-     [](Config& config, const std::string& value) {
-       config.limits.memory_mb = {static_cast<std::int64_t>(parse_size(value, mib)), true};
-     }},
-    {"processes",
-     [](Config& config, const std::string& value) { config.limits.processes = {whole_number(value), true}; }},
-}};
-
-void apply(Config& config, const std::string& key, const YAML::Node& value) {
-  const auto* setting = std::ranges::find(settings, key, &Setting::key);
+template <class Target, size_t count>
+void apply(const std::array<Setting<Target>, count>& settings, Target& target, const std::string& key,
+           const YAML::Node& value) {
+  const auto* setting = std::ranges::find(settings, key, &Setting<Target>::key);
   if (setting == settings.end()) {
     std::vector<std::string> known;
     known.reserve(settings.size());
-    for (const Setting& other : settings) known.emplace_back(other.key);
+    for (const auto& other : settings) known.emplace_back(other.key);
     fail(Fault::invalid, "no such setting; there are {}", join(known, ", "));
   }
-  if (!value.IsScalar()) fail(Fault::invalid, "one value must follow the colon");
-  setting->apply(config, value.Scalar());
-  validate(config.limits);
+  if (setting->apply != nullptr) return setting->apply(target, text_of(value));
+  if (!value.IsSequence() && !value.IsNull()) fail(Fault::invalid, "it is a list, with a dash before each item");
+  for (const YAML::Node& item : value) setting->apply_to_list(target, item);
 }
+
+using Text = const std::string&;
+
+constexpr auto pool_settings = std::to_array<Setting<PoolSettings>>({
+    {"image", [](PoolSettings& pool, Text value) { pool.like.image = image_name(value); }},
+    {"size", [](PoolSettings& pool, Text value) { pool.size = whole_number(value); }},
+    {"cpus", [](PoolSettings& pool, Text value) { pool.like.cpus = static_cast<int>(whole_number(value)); }},
+    {"memory", [](PoolSettings& pool, Text value) { pool.like.memory_mb = mebibytes(value); }},
+    {"disk",
+     [](PoolSettings& pool, Text value) { pool.like.disk_gb = static_cast<std::int64_t>(parse_size(value, gib)); }},
+});
+
+void add_pool(Config& config, const YAML::Node& item) {
+  if (!item.IsMap()) fail(Fault::invalid, "each has settings of its own, as in \"- {{image: debian, size: 2}}\"");
+  PoolSettings& pool = config.pools.emplace_back(CreateRequest{.runtime = "qemu"});
+  for (const auto& entry : item) {
+    try {
+      apply(pool_settings, pool, entry.first.Scalar(), entry.second);
+    } catch (const Error& error) {
+      fail(Fault::invalid, "{}: {}", entry.first.Scalar(), error.what());
+    }
+  }
+  if (pool.size > PoolSettings::largest) fail(Fault::invalid, "size: it is at most {}", PoolSettings::largest);
+  limits_for(pool.like, {});
+}
+
+constexpr auto settings = std::to_array<Setting<Config>>({
+    {"listen", [](Config& config, Text value) { config.listen = parse_listen_address(value); }},
+    {"oci_runtime", [](Config& config, Text value) { config.oci_runtime = value; }},
+    {"runtime",
+     [](Config& config, Text value) {
+       if (value != "container" && value != "qemu") fail(Fault::invalid, "it is container or qemu");
+       config.runtime = value;
+     }},
+    {"kernel", [](Config& config, Text value) { config.kernel = value; }},
+    {"debian_mirror", [](Config& config, Text value) { config.debian_mirror = value; }},
+    {"abandon_after", [](Config& config, Text value) { config.abandon_after = parse_duration(value); }},
+    {"cpus",
+     [](Config& config, Text value) {
+       if (value != "all") config.limits.cpus = {whole_number(value), true};
+     }},
+    {"memory", [](Config& config, Text value) { config.limits.memory_mb = {mebibytes(value), true}; }},
+    {"processes", [](Config& config, Text value) { config.limits.processes = {whole_number(value), true}; }},
+    {"max_sandboxes", [](Config& config, Text value) { config.caps.sandboxes = whole_number(value); }},
+    {"max_cpus_total", [](Config& config, Text value) { config.caps.cpus_total = whole_number(value); }},
+    {"max_cpus_each", [](Config& config, Text value) { config.caps.cpus_each = whole_number(value); }},
+    {"max_memory_total", [](Config& config, Text value) { config.caps.memory_mb_total = mebibytes(value); }},
+    {"max_memory_each", [](Config& config, Text value) { config.caps.memory_mb_each = mebibytes(value); }},
+    {"pools", nullptr, add_pool},
+});
 
 std::string line_of(std::string_view text, int index) {
   for (; index > 0; --index) text = cut(text, '\n').second;
@@ -90,7 +129,8 @@ Config parse_config(const std::string& text, std::string_view file) {
       const std::string key = entry.first.Scalar();
       try {
         if (!seen.insert(key).second) fail(Fault::invalid, "it is set twice");
-        apply(config, key, entry.second);
+        apply(settings, config, key, entry.second);
+        validate(config.limits);
       } catch (const Error& error) {
         fail(Fault::invalid, "{}:{}: {}: {}", file, entry.first.Mark().line + 1, printable(key),
              printable(error.what()));

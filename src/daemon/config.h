@@ -5,10 +5,18 @@
 #include <string>
 
 #include "base/time.h"
+#include "daemon/caps.h"
 #include "net/socket.h"
 #include "runtime/runtime.h"
 
 namespace berth {
+
+struct PoolSettings {
+  static constexpr size_t largest = 1000;
+
+  CreateRequest like;
+  size_t size = 1;
+};
 
 // What config.yaml can set.
 struct Config {
@@ -19,6 +27,8 @@ struct Config {
   std::string debian_mirror;
   Duration abandon_after = std::chrono::minutes(5);
   Limits limits{.memory_mb = {4096}, .processes = {4096}};
+  Caps caps;
+  std::vector<PoolSettings> pools;
 };
 
 // Fails as "config.yaml:3: memory: ...", with `file` for the name.

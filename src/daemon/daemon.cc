@@ -83,12 +83,15 @@ Daemon::Daemon(Loop& loop, Home home)
       secrets_(home_.path + "/secrets"),
       containers_(home_.path + "/containers"),
       images_(loop, containers_,
-              {home_.path + "/scratch", config_.debian_mirror, [this] { return sandboxes_.trees_in_use(); }}),
+              {home_.path + "/scratch", config_.debian_mirror, [this] { return sandboxes_.trees_in_use(); },
+               [this] { pools_.reconsider(); }, [this] { return runtimes_.at("qemu")->trim(); }}),
       runtimes_(make_runtimes(loop, home_, containers_, config_)),
       transcripts_(loop, home_.path + "/transcripts", events_),
-      sandboxes_(loop, store_, secrets_, images_, config_, runtimes_,
+      pools_(loop, images_, *runtimes_.at("qemu"), config_),
+      sandboxes_(loop, store_, secrets_, images_, pools_, config_, runtimes_,
                  {std::bind_front(&Daemon::on_change, this), std::bind_front(&Transcripts::follow_all, &transcripts_),
-                  std::bind_front(&Transcripts::save_last_screens, &transcripts_)}),
+                  std::bind_front(&Transcripts::save_last_screens, &transcripts_),
+                  std::bind_front(&Transcripts::hand_down, &transcripts_)}),
       tcp_(loop, listen_as_configured(config_)),
       local_(loop, listen_unix(home_.socket())),
       api_{.loop = loop,
@@ -98,17 +101,23 @@ Daemon::Daemon(Loop& loop, Home home)
            .sandboxes = sandboxes_,
            .secrets = secrets_,
            .images = images_,
+           .pools = pools_,
            .events = events_,
            .transcripts = transcripts_,
            .operations = operations_,
            .info = {.version = std::string(version()),
                     .url = "http://" + TcpAddress::of_listener(tcp_.get()).text(),
                     .socket = home_.socket(),
-                    .pid = std::to_string(::getpid())},
+                    .pid = std::to_string(::getpid()),
+                    .max_vms = std::to_string(config_.caps.sandboxes),
+                    .max_cpus_total = std::to_string(config_.caps.cpus_total),
+                    .max_memory_mb_total = std::to_string(config_.caps.memory_mb_total),
+                    .max_cpus_per_vm = std::to_string(config_.caps.cpus_each),
+                    .max_memory_mb_per_vm = std::to_string(config_.caps.memory_mb_each)},
            .shut_down = [this] { stop_signals_.close(); }},
       server_(report_as_json) {
   for (const auto& routes :
-       {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), sandbox_routes(),
+       {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), create_routes(), sandbox_routes(),
         sandbox_file_routes(), secret_routes(), image_routes(), instance_routes(), system_routes()}) {
     for (const ApiRoute& route : routes) {
       server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
@@ -138,7 +147,7 @@ void Daemon::on_change(const std::shared_ptr<Sandbox>& sandbox, std::string_view
     loop_.spawn(loop_.offload([baselines] { std::filesystem::remove_all(baselines); }));
   }
   // It may have been paused when this daemon started, or have its parent's sessions.
-  if (what == "resumed" || what == "restored") loop_.spawn(transcripts_.follow_all(sandbox));
+  if (what == "resumed" || what == "restored" || what == "recovered") loop_.spawn(transcripts_.follow_all(sandbox));
 }
 
 Task<> Daemon::prune_transcripts() {
@@ -157,6 +166,7 @@ Task<> Daemon::run(std::function<void()> on_ready) {
   co_await sandboxes_.take_up();
   for (const auto& sandbox : sandboxes_.all()) loop_.spawn(transcripts_.follow_all(sandbox));
   loop_.spawn(prune_transcripts());
+  loop_.spawn(pools_.keep_full());
   loop_.spawn(return_free_memory(transcripts_.used()));
   loop_.spawn(accept_connections(loop_, local_, std::bind_front(&Daemon::serve_local, this)));
   loop_.spawn(accept_connections(loop_, tcp_, std::bind_front(&Daemon::serve_tcp, this)));
@@ -178,6 +188,7 @@ Task<> Daemon::finish_changes() {
   std::vector<Turns::Turn> turns;
   turns.reserve(sandboxes.size());
   for (const auto& sandbox : sandboxes) turns.push_back(co_await sandbox->hold_still());
+  co_await pools_.drain();
   co_await images_.settle(after(std::chrono::seconds(30)));
   for (const auto& [name, runtime] : runtimes_) co_await runtime->settle(after(std::chrono::seconds(30)));
 }

@@ -39,6 +39,7 @@ class Daemon {
   Runtimes runtimes_;
   Events events_;
   Transcripts transcripts_;
+  Pools pools_;
   Sandboxes sandboxes_;
   Descriptor tcp_;
   Descriptor local_;

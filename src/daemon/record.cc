@@ -18,7 +18,7 @@ namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
 BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, created_at,
-              started_at, stopped_at, suspended_at, failure, ttl_ms, sole_session, owner, busy_when_paused)
+              started_at, stopped_at, suspended_at, failure, ttl_ms, sole_session, owner, paused, busy_when_paused)
 
 namespace {
 
@@ -58,18 +58,19 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
   }
   const std::string runtime = request.runtime.empty() ? config.runtime : request.runtime;
   const bool is_vm = runtime == "qemu";
-  return {.id = make_uuid_v7(),
-          .name = request.name,
-          .persistent = request.persistent,
-          .image = request.image.empty() ? std::string(is_vm ? debian_image : host_image::name) : request.image,
-          .runtime = runtime,
-          .limits = limits_for(request, is_vm ? defaults_for_vm(config.limits) : config.limits),
-          .tags = request.tags,
-          .env = request.env,
-          .secrets = request.secrets,
-          .created_at = unix_ms(),
-          .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
-          .sole_session = request.sole_session};
+  return {
+      .id = make_uuid_v7(),
+      .name = request.name,
+      .persistent = request.persistent,
+      .image = request.image.empty() ? std::string(is_vm ? debian_image : host_image::name) : request.image,
+      .runtime = runtime,
+      .limits = limits_for(request, lowered_to(config.caps, is_vm ? defaults_for_vm(config.limits) : config.limits)),
+      .tags = request.tags,
+      .env = request.env,
+      .secrets = request.secrets,
+      .created_at = unix_ms(),
+      .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
+      .sole_session = request.sole_session};
 }
 
 SandboxRecord record_like(const SandboxRecord& parent, const std::string& name) {
@@ -86,7 +87,7 @@ SandboxRecord record_like(const SandboxRecord& parent, const std::string& name) 
           .ttl_ms = parent.ttl_ms};
 }
 
-GuestSetup setup_of(const SandboxRecord& record, const Config& config) {
+MachineSpec spec_of(const SandboxRecord& record, const Config& config) {
   const ImageConfig& image = record.base.config;
   GuestSetup setup{.env = record.env,
                    .cwd = image.workdir.empty() ? std::string(host_image::working_folder) : image.workdir,
@@ -94,17 +95,26 @@ GuestSetup setup_of(const SandboxRecord& record, const Config& config) {
                    .abandon_after_ms = config.abandon_after.count(),
                    .sole_session = record.sole_session};
   setup.env.insert(image.env.begin(), image.env.end());
-  return setup;
+  return {.id = record.id,
+          .name = record.name,
+          .image = record.base,
+          .limits = record.limits,
+          .throwaway = !record.persistent,
+          .setup = std::move(setup)};
+}
+
+std::int64_t cpus_of(const Limits& limits) {
+  static const unsigned host_cpus = std::thread::hardware_concurrency();
+  return limits.cpus.value > 0 ? limits.cpus.value : host_cpus;
 }
 
 Instance describe(const SandboxRecord& record, SandboxStatus status) {
-  static const unsigned host_cpus = std::thread::hardware_concurrency();
   const Limits& limits = record.limits;
   Instance instance{.id = record.id,
                     .name = record.name,
                     .status = status,
                     .persistent = record.persistent,
-                    .cpus = static_cast<int>(limits.cpus.value > 0 ? limits.cpus.value : host_cpus),
+                    .cpus = static_cast<int>(cpus_of(limits)),
                     .memory_mb = limits.memory_mb.value,
                     .disk_gb = limits.disk_gb.value,
                     .max_processes = limits.processes.value,

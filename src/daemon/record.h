@@ -35,6 +35,7 @@ struct SandboxRecord {
   std::int64_t ttl_ms = 0;  // Counted from each start. 0 is none.
   std::string sole_session;
   std::optional<ProcessIdentity> owner;  // The sandbox is removed when this process ends.
+  bool paused = false;                   // On request. Any other pause must not outlast the daemon that began it.
   bool busy_when_paused = false;         // A paused agent cannot be asked.
 };
 
@@ -44,8 +45,11 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config);
 // For a fork: persistent, with the parent's settings and a new id. The name may be empty.
 SandboxRecord record_like(const SandboxRecord& parent, const std::string& name);
 
-// What the agent is told, but for secrets.
-GuestSetup setup_of(const SandboxRecord& record, const Config& config);
+// What its runtime and its agent are told, but for secrets.
+MachineSpec spec_of(const SandboxRecord& record, const Config& config);
+
+// A container without a limit has all of the host's.
+std::int64_t cpus_of(const Limits& limits);
 
 Instance describe(const SandboxRecord& record, SandboxStatus status);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "async/together.h"
 #include "attach/agent_client.h"
 #include "base/error.h"
 #include "base/log.h"
@@ -10,28 +11,8 @@
 #include "session/key.h"
 
 namespace berth {
-namespace {
-
-// Runs `undo` if `attempt` fails, and then fails the same way.
-Task<> or_undo(Task<> attempt, Task<> undo) {
-  std::exception_ptr failure;
-  try {
-    co_return co_await std::move(attempt);
-  } catch (...) {
-    failure = std::current_exception();
-  }
-  try {
-    co_await std::move(undo);
-  } catch (const std::exception& error) {
-    log::error("cannot undo a failed start", {{"error", error.what()}});
-  }
-  std::rethrow_exception(failure);
-}
-
-}  // namespace
-
 SandboxStatus Sandbox::status() const {
-  if (error_) return SandboxStatus::error;
+  if (error_ || hangs()) return SandboxStatus::error;
   if (record_.phase == Phase::creating) return SandboxStatus::creating;
   if (record_.phase == Phase::removing) return SandboxStatus::removing;
   if (!machine_)
@@ -41,6 +22,7 @@ SandboxStatus Sandbox::status() const {
 
 Instance Sandbox::instance() const {
   Instance instance = describe(record_, status());
+  if (hangs()) instance.error = machine_->trouble();
   if (error_) instance.error = error_;
   if (machine_) instance.pid = machine_->pid();
   return instance;
@@ -49,6 +31,7 @@ Instance Sandbox::instance() const {
 void Sandbox::fail_as_not_running() const {
   const std::string& name = record_.name;
   if (removed_ || record_.phase == Phase::removing) fail(Fault::not_found, "sandbox {} was removed", name);
+  if (hangs()) fail(Fault::unavailable, "sandbox {} does not answer: {}", name, machine_->trouble());
   if (status() == SandboxStatus::creating) fail(Fault::unavailable, "sandbox {} is still being created", name);
   if (status() == SandboxStatus::paused) fail(Fault::unavailable, "sandbox {0} is paused; run: berth resume {0}", name);
   if (status() == SandboxStatus::suspended)
@@ -74,8 +57,8 @@ Task<std::vector<SessionView>> Sandbox::sessions(std::string host) const {
 }
 
 Task<bool> Sandbox::busy() const {
-  if (status() != SandboxStatus::running)
-    co_return status() != SandboxStatus::stopped&& status() != SandboxStatus::error&& record_.busy_when_paused;
+  if (status() == SandboxStatus::stopped || error_) co_return false;
+  if (status() != SandboxStatus::running && !hangs()) co_return record_.busy_when_paused;
   try {
     co_return std::ranges::any_of(co_await sessions({}), [](const SessionView& session) {
       return !session.outcome && (session.has_screen || session.detached);
@@ -109,12 +92,13 @@ Task<> Sandbox::save_if_possible() {
   }
 }
 
-Task<> Sandbox::create(Time deadline, Start start) {
+Task<> Sandbox::create(Time deadline, Start start, std::function<Task<>(Link&)> prepare) {
   const auto turn = co_await turns_.take();
   log::info("creating sandbox", {{"name", record_.name}, {"id", record_.id}});
   const bool restores = start == Start::now && runtime_.is_suspended(record_.id);
   const auto make = [&]() -> Task<> {
     if (start == Start::now) co_await boot(deadline);
+    if (prepare) co_await prepare(machine_->link());
     record_.phase = Phase::made;
     co_await save();
   };
@@ -131,8 +115,11 @@ void Sandbox::take_up() {
     if (self->removed_) co_return;
     if (self->record_.phase != Phase::made) co_return co_await self->destroy();
     if (!self->machine_) co_return co_await self->clear_up();
-    self->context_.loop.spawn(watch_machine(self, self->machine_));
+    self->adopt(self->machine_);
     if (self->record_.owner) self->context_.loop.spawn(watch_owner(self));
+    if (!self->machine_->paused() || self->record_.paused) co_return;
+    co_await self->machine_->set_paused(false);
+    self->announce("resumed");
   };
   context_.loop.spawn(go_on(shared_from_this()));
 }
@@ -141,6 +128,7 @@ Task<> Sandbox::start(Time deadline) {
   const auto turn = co_await begin_change();
   if (status() == SandboxStatus::paused)
     fail(Fault::conflict, "sandbox {0} is paused; run: berth resume {0}", record_.name);
+  if (hangs()) fail(Fault::conflict, "sandbox {0} does not answer; run: berth stop {0}", record_.name);
   if (machine_) fail(Fault::conflict, "sandbox {} is running already", record_.name);
   const bool restores = restoring_ = status() == SandboxStatus::suspended;
   const std::shared_ptr<void> until_it_runs(nullptr, [this](void*) { restoring_ = false; });
@@ -149,15 +137,14 @@ Task<> Sandbox::start(Time deadline) {
 }
 
 Task<> Sandbox::boot(Time deadline) {
+  context_.require_room(record_.limits);
+  booting_ = true;
+  const std::shared_ptr<void> until_it_runs(nullptr, [this](void*) { booting_ = false; });
   record_.started_at = unix_ms();
   record_.failure.clear();
+  record_.paused = false;
   co_await save();
-  MachineSpec spec{.id = record_.id,
-                   .name = record_.name,
-                   .image = record_.base,
-                   .limits = record_.limits,
-                   .throwaway = !record_.persistent,
-                   .setup = setup_of(record_, context_.config)};
+  MachineSpec spec = spec_of(record_, context_.config);
   // The record has only their names, so each start gets the values of its time.
   std::vector<std::pair<Secret, std::string>> secret_files;
   for (const SecretUse& use : record_.secrets) {
@@ -173,7 +160,14 @@ Task<> Sandbox::boot(Time deadline) {
     if (!restoring_) throw;
     log::error("cannot renew a secret", {{"name", record_.name}, {"error", error.what()}});
   }
-  machine_ = machine;
+  adopt(machine);
+}
+
+void Sandbox::adopt(std::shared_ptr<Machine> machine) {
+  machine_ = std::move(machine);
+  machine_->on_trouble = [weak = weak_from_this()] {
+    if (const auto self = weak.lock()) self->announce(self->hangs() ? "hung" : "recovered");
+  };
   context_.loop.spawn(watch_machine(shared_from_this(), machine_));
 }
 
@@ -192,6 +186,7 @@ Task<> Sandbox::flush_if_possible() {
 }
 
 Task<> Sandbox::end_machine() {
+  if (hangs()) co_return machine_->kill();
   if (machine_->paused()) co_await machine_->set_paused(false);
   co_await context_.hooks.before_stop(shared_from_this());
   co_await flush_if_possible();
@@ -212,65 +207,16 @@ Task<> Sandbox::clear_up() {
 
 Task<> Sandbox::set_paused(bool paused) {
   const auto turn = co_await begin_change();
-  if (!machine_) fail_as_not_running();
+  if (!machine_ || hangs()) fail_as_not_running();
   if (machine_->paused() == paused) fail(Fault::conflict, "sandbox {} is {} already", record_.name, name_of(status()));
   if (paused) {
     co_await flush_if_possible();  // It may be suspended next.
     record_.busy_when_paused = co_await busy();
-    co_await save();
   }
+  record_.paused = paused;
+  co_await (paused ? save() : save_if_possible());
   co_await machine_->set_paused(paused);
   announce(paused ? "paused" : "resumed");
-}
-
-Task<Image> Sandbox::while_paused(std::function<Task<Image>()> work) {
-  const auto turn = co_await begin_change();
-  const bool pauses = machine_ && !machine_->paused();
-  try {
-    if (pauses) co_await machine_->set_paused(true);
-  } catch (const Error& error) {
-    fail(error.fault(), "{} cannot be copied while it runs, so stop it first: {}", record_.name, error.what());
-  }
-  Image image;
-  const auto do_work = [&]() -> Task<> { image = co_await work(); };
-  const auto go_on = [&]() -> Task<> {
-    if (machine_) co_await machine_->set_paused(!pauses);
-  };
-  co_await or_undo(do_work(), go_on());
-  co_await go_on();
-  co_return image;
-}
-
-Task<Image> Sandbox::capture_files() {
-  return while_paused([this] { return runtime_.capture_files(record_.id, record_.base); });
-}
-
-Task<Image> Sandbox::fork(std::vector<std::string> children) {
-  return while_paused([this, children = std::move(children)] {
-    return runtime_.fork(record_.id, machine_.get(), record_.base, children);
-  });
-}
-
-Task<> Sandbox::suspend() {
-  const auto turn = co_await begin_change();
-  if (!machine_) fail_as_not_running();
-  if (!record_.persistent)
-    fail(Fault::conflict, "sandbox {} is removed when it stops, so it cannot be suspended", record_.name);
-
-  const bool was_paused = machine_->paused();
-  if (!was_paused) {
-    record_.busy_when_paused = co_await busy();
-    co_await machine_->flush();
-  }
-  record_.suspended_at = unix_ms();
-  co_await save();
-  co_await machine_->set_paused(true);
-  co_await or_undo(runtime_.suspend(record_.id, *machine_), machine_->set_paused(was_paused));
-  const auto machine = std::exchange(machine_, nullptr);
-  machine->kill();
-  co_await machine->wait_for_end(after(stop_patience));
-  co_await runtime_.tidy(record_.id);
-  announce("suspended");
 }
 
 Task<> Sandbox::keep() {

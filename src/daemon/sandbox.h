@@ -24,11 +24,13 @@ class Sandbox;
 
 // For those who keep an account of sandboxes.
 struct SandboxHooks {
-  // `what` is created, started, stopped, paused, resumed, suspended, restored or removed.
+  // `what` is created, started, stopped, paused, resumed, suspended, restored, hung, recovered or removed.
   std::function<void(const std::shared_ptr<Sandbox>&, std::string_view what)> on_change;
   // Its agent can still answer during these.
   std::function<Task<>(std::shared_ptr<Sandbox>)> before_stop;
   std::function<Task<>(std::shared_ptr<Sandbox>)> before_removal;
+  // For each child that has the parent's processes, before either runs on.
+  std::function<Task<>(std::shared_ptr<Sandbox> parent, SandboxRecord child)> on_fork;
 };
 
 struct SandboxContext {
@@ -36,6 +38,7 @@ struct SandboxContext {
   Store& store;
   Secrets& secrets;
   const Config& config;
+  std::function<void(const Limits&)> require_room;  // For one more machine.
   std::function<void(const SandboxRecord&)> on_removed;
   SandboxHooks hooks;
 };
@@ -54,7 +57,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
       : context_(context), runtime_(runtime), record_(std::move(record)) {}
 
   // The first call is one of these two. A failed `create` leaves nothing.
-  Task<> create(Time deadline, Start start);
+  // `prepare` is done once its agent answers.
+  Task<> create(Time deadline, Start start, std::function<Task<>(Link&)> prepare = {});
   // Goes on where an earlier daemon left off.
   void take_up();
 
@@ -63,10 +67,10 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> set_paused(bool paused);
   // Makes it persistent, and frees it from the process that it was to end with.
   Task<> keep();
-  // Its files as they are now. If it runs, it is paused meanwhile. Hold the images until the result is in use.
+  // Its files as they are now. Hold the images until the result is in use.
   Task<Image> capture_files();
-  // The same, for sandboxes of these ids that are created next.
-  Task<Image> fork(std::vector<std::string> children);
+  // The same, for these sandboxes that are created next. If it runs, it is paused meanwhile.
+  Task<Image> fork(std::vector<SandboxRecord> children);
   // `start` restores it.
   Task<> suspend();
   Task<> remove(Removal removal);
@@ -75,6 +79,10 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
 
   [[nodiscard]] const SandboxRecord& record() const { return record_; }
   [[nodiscard]] SandboxStatus status() const;
+  // Whether it takes up CPUs and memory, or is about to.
+  [[nodiscard]] bool has_machine() const { return machine_ || booting_; }
+  // Then its status is `error`, until it answers again.
+  [[nodiscard]] bool hangs() const { return machine_ && !machine_->trouble().empty(); }
   [[nodiscard]] Instance instance() const;
   [[nodiscard]] std::string console() const { return runtime_.console(record_.id); }
 
@@ -90,7 +98,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> save();
   Task<> save_if_possible();
   Task<> boot(Time deadline);
-  Task<Image> while_paused(std::function<Task<Image>()> work);
+  void adopt(std::shared_ptr<Machine> machine);
   Task<> flush_if_possible();
   Task<> end_machine();
   Task<> clear_up();
@@ -108,6 +116,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   std::optional<Descriptor> owner_;
   std::optional<std::string> error_;  // Why it could not be removed.
   bool restoring_ = false;            // Its saved memory is gone before it runs, and its clients must go on waiting.
+  bool booting_ = false;
   bool removed_ = false;
 };
 

@@ -9,12 +9,13 @@
 
 namespace berth {
 
-Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, Images& images, const Config& config,
+Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, Images& images, Pools& pools, const Config& config,
                      const Runtimes& runtimes, SandboxHooks hooks)
     : context_{loop,
                store,
                secrets,
                config,
+               [this](const Limits& limits) { require_room(limits, 1); },
                [this](const SandboxRecord& record) {
                  by_name_.erase(record.name);
                  ++counts_.removed;
@@ -22,6 +23,7 @@ Sandboxes::Sandboxes(Loop& loop, Store& store, Secrets& secrets, Images& images,
                },
                std::move(hooks)},
       images_(images),
+      pools_(pools),
       runtimes_(runtimes) {}
 
 Task<> Sandboxes::take_up() {
@@ -32,7 +34,17 @@ Task<> Sandboxes::take_up() {
   for (const auto& sandbox : all()) sandbox->take_up();
 }
 
-void Sandboxes::require_room_for(const SandboxRecord& record) const {
+void Sandboxes::require_room(const Limits& limits, size_t count) const {
+  const Caps& caps = context_.config.caps;
+  if (caps == Caps{}) return;
+  Load others;
+  for (const auto& [name, sandbox] : by_name_) {
+    if (sandbox->has_machine()) others.add(cpus_of(sandbox->record().limits), sandbox->record().limits.memory_mb.value);
+  }
+  for (; count > 0; --count) others = require_within(caps, others, cpus_of(limits), limits.memory_mb.value);
+}
+
+void Sandboxes::require_place_for(const SandboxRecord& record) const {
   if (!runtimes_.contains(record.runtime)) {
     std::vector<std::string> names;
     for (const auto& [name, other] : runtimes_) names.push_back(name);
@@ -43,7 +55,7 @@ void Sandboxes::require_room_for(const SandboxRecord& record) const {
 
 std::shared_ptr<Sandbox> Sandboxes::add(SandboxRecord record) {
   if (record.name.empty()) record.name = next_name();
-  require_room_for(record);
+  require_place_for(record);
   const std::string name = record.name;
   Runtime& runtime = *runtimes_.at(record.runtime);
   return by_name_[name] = std::make_shared<Sandbox>(context_, runtime, std::move(record));
@@ -60,17 +72,19 @@ std::string Sandboxes::next_name() const {
   return fmt::format("{}{}", prefix, highest + 1);
 }
 
-Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Duration patience, ReportProgress report) {
-  if (!report) report = [](std::string) -> Task<> { co_return; };
+Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Creation how) {
   try {
-    require_room_for(record);
-    record.image = (co_await images_.obtain(record.image, report)).name;
+    require_place_for(record);
+    require_room(record.limits, 1);
+    record.image = (co_await images_.obtain(record.image, how.report)).name;
     const std::string notice(runtimes_.at(record.runtime)->notice());
-    if (!notice.empty() && record.persistent) co_await report(notice);  // A run's terminal is its command's.
-    co_await report(std::string(starting));
+    if (!notice.empty() && record.persistent) co_await how.report(notice);  // A run's terminal is its command's.
+    co_await how.on_starting();
     record.base = images_.get(record.image);  // It may have been replaced meanwhile.
+    require_place_for(record);
+    if (!how.id_is_known) record.id = pools_.claim(record).value_or(record.id);
     const auto sandbox = add(std::move(record));
-    co_await sandbox->create(after(patience), Sandbox::Start::now);
+    co_await sandbox->create(after(how.patience), Sandbox::Start::now, std::move(how.prepare));
     ++counts_.created;
     co_return sandbox;
   } catch (...) {
@@ -86,20 +100,22 @@ Task<std::vector<std::shared_ptr<Sandbox>>> Sandboxes::fork(std::shared_ptr<Sand
   for (const std::string& name : names) {
     if (!name.empty() && std::ranges::count(names, name) > 1) fail(Fault::invalid, "the name {} is given twice", name);
     if (name.empty() && names.size() > 1) fail(Fault::invalid, "each of several children needs a name");
-    records.push_back(record_like(parent->record(), name));
+    records.push_back(record_like(parent->record(), name.empty() ? next_name() : name));
   }
-  const auto require_room = [&] {
-    std::ranges::for_each(records, std::bind_front(&Sandboxes::require_room_for, this));
+  const auto require_places = [&] {
+    std::ranges::for_each(records, std::bind_front(&Sandboxes::require_place_for, this));
   };
-  require_room();
+  require_places();
+  if (start == Sandbox::Start::now) require_room(parent->record().limits, records.size());
   const std::shared_ptr<void> held = images_.hold();
   std::vector<std::string> ids;
   std::ranges::transform(records, std::back_inserter(ids), &SandboxRecord::id);
   std::vector<std::shared_ptr<Sandbox>> children;
   std::exception_ptr failure;
   try {
-    const Image base = co_await parent->fork(ids);
-    require_room();
+    const Image base = co_await parent->fork(records);
+    if (names.front().empty() && by_name_.contains(records.front().name)) records.front().name = next_name();
+    require_places();
     std::vector<Task<>> creations;
     for (SandboxRecord& record : records) {
       record.base = base;
@@ -123,11 +139,16 @@ std::set<std::string> Sandboxes::trees_in_use() const {
   return trees;
 }
 
-std::shared_ptr<Sandbox> Sandboxes::get(const std::string& name_or_id) const {
+std::shared_ptr<Sandbox> Sandboxes::find(const std::string& name_or_id) const {
   if (const auto named = by_name_.find(name_or_id); named != by_name_.end()) return named->second;
   for (const auto& [name, sandbox] : by_name_) {
     if (sandbox->record().id == name_or_id) return sandbox;
   }
+  return nullptr;
+}
+
+std::shared_ptr<Sandbox> Sandboxes::get(const std::string& name_or_id) const {
+  if (auto sandbox = find(name_or_id)) return sandbox;
   fail(Fault::not_found, "sandbox \"{}\" not found", printable(name_or_id.substr(0, 80)));
 }
 
@@ -135,7 +156,8 @@ std::vector<std::shared_ptr<Sandbox>> Sandboxes::all() const {
   std::vector<std::shared_ptr<Sandbox>> sandboxes;
   sandboxes.reserve(by_name_.size());
   for (const auto& [name, sandbox] : by_name_) sandboxes.push_back(sandbox);
-  std::ranges::sort(sandboxes, {}, [](const auto& sandbox) { return std::string_view(sandbox->record().id); });
+  std::ranges::sort(sandboxes, {},
+                    [](const auto& sandbox) { return std::tie(sandbox->record().created_at, sandbox->record().id); });
   return sandboxes;
 }
 

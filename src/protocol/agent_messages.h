@@ -112,9 +112,15 @@ struct GuestSetup {
   std::uint64_t process_rlimit = 0;
 
   // The key of the one session that the machine is for. The agent exits once that is over and nobody will come for
-  // its outcome, so the machine ends even while no daemon runs.
+  // its outcome. If it has a transcript, that is not before the daemon says that it has stored all of it.
   std::string sole_session;
 };
+
+// What follows the 101 of a VM's /vm/files: its disk as a tar, and then this name again if that is whole.
+inline constexpr std::string_view vm_files_protocol = "berth-tar.v1";
+
+// Of a VM that waits in a pool. No sandbox can have it.
+inline constexpr std::string_view spare_hostname = "SPARE";
 
 // What a VM is told each time it has booted or been restored.
 struct VmSetup {

@@ -10,7 +10,10 @@ namespace berth {
 BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 
 BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env,
-              secrets, ttl, sole_session, from, ends_with_caller)
+              secrets, ttl, sole_session, from, from_pool, userdata, ends_with_caller)
+BOOST_DESCRIBE_STRUCT(PoolInfo, (), (image, cpus, memory_mb, disk_gb, desired, ready, error))
+BERTH_MESSAGE(PoolStatus, enabled, desired, ready, pools)
+BERTH_MESSAGE(DrainReply, drained)
 BERTH_MESSAGE(Instance, id, name, status, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime,
               created_at, suspended_at, expires_at, stopped_at, tags, error, pid)
 BERTH_JSON(std::vector<Instance>)
@@ -30,8 +33,6 @@ BERTH_MESSAGE(Finding, name, verdict, detail)
 BERTH_JSON(std::vector<Finding>)
 BERTH_JSON(Labels)
 
-namespace {}  // namespace
-
 std::string_view name_of(SandboxStatus status) { return boost::describe::enum_to_string(status, ""); }
 
 std::string_view name_of(Verdict verdict) { return boost::describe::enum_to_string(verdict, ""); }
@@ -45,7 +46,8 @@ CreateRequest parse_create_request(std::string_view body) {
   codec::decode(value, request, "the JSON");
 
   const boost::json::object& fields = value.get_object();
-  codec::refuse_fields(fields, {"gpu", "network", "userdata", "forwards", "mounts", "socket_forwards", "from_pool"});
+  codec::refuse_fields(fields, {"gpu", "network", "forwards", "mounts", "socket_forwards"});
+  if (request.from_pool && !request.from.empty()) fail(Fault::invalid, "give from or from_pool, but not both");
   if (const auto* arch = fields.if_contains("arch"); codec::asks_for_something(arch) && *arch != host_architecture) {
     fail(Fault::invalid, "\"arch\" must be the host's, which is {}", host_architecture);
   }

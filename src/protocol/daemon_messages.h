@@ -36,6 +36,8 @@ struct CreateRequest {
   std::string ttl;
   std::string sole_session;       // The key of a session; the sandbox stops when that is over.
   std::string from;               // A sandbox to fork. Then only the name counts.
+  bool from_pool = false;         // Of the first pool's image and size. Then only the name counts.
+  std::string userdata;           // A script, which runs once.
   bool ends_with_caller = false;  // On the Unix socket: the sandbox is removed when the calling process ends.
 };
 
@@ -99,6 +101,28 @@ struct CreateEvent {
   std::optional<int> status;  // The HTTP status that the error would have had.
   std::optional<Instance> instance;
   std::optional<ImageInfo> image;
+};
+
+struct PoolInfo {
+  std::string image;
+  std::int64_t cpus = 0;
+  std::int64_t memory_mb = 0;
+  std::int64_t disk_gb = 0;
+  size_t desired = 0;
+  size_t ready = 0;
+  std::optional<std::string> error;  // Why it could not be filled.
+};
+
+// The first three are of all pools together.
+struct PoolStatus {
+  bool enabled = false;
+  size_t desired = 0;
+  size_t ready = 0;
+  std::vector<PoolInfo> pools;
+};
+
+struct DrainReply {
+  size_t drained = 0;
 };
 
 struct ActionReply {

@@ -171,6 +171,7 @@ Task<> Images::store_index(std::map<std::string, Image> images) {
   for (const auto& [name, image] : images) index.images.push_back(image);
   co_await loop_.offload([&] { replace_file(store_.image_index(), to_json(index)); });
   by_name_ = std::move(images);
+  settings_.on_names_changed();
 }
 
 std::shared_ptr<void> Images::hold() {
@@ -193,6 +194,7 @@ void Images::free_unused_trees() {
         self.deletion_done_.notify_all();
       });
       co_await self.loop_.offload([&] { self.store_.remove(place); });
+      co_await self.settings_.after_freeing_a_tree();
     };
     loop_.spawn(erase(*this, std::move(trash)));
   }

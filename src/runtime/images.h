@@ -18,6 +18,8 @@ class Images {
     std::string scratch;  // A folder for downloads.
     std::string debian_mirror;
     std::function<std::set<std::string>()> trees_in_use;
+    std::function<void()> on_names_changed;
+    std::function<Task<>()> after_freeing_a_tree;
   };
 
   Images(Loop& loop, ContainerStore& store, Settings settings);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <set>
 #include <string>
@@ -31,6 +32,7 @@ struct MachineSpec {
   Image image;
   Limits limits;
   bool throwaway = false;  // It is never started again, so its disk need not survive a crash.
+  bool spare = false;      // It waits for a second `start`, which makes it a sandbox. A sweep removes it until then.
   GuestSetup setup;
 };
 
@@ -59,7 +61,15 @@ class Machine {
   virtual void refine(Stats& stats) const = 0;
   // Why it has ended, if that was a failure of its own.
   [[nodiscard]] virtual std::string last_words() const { return {}; }
+
+  // Why it does not answer although it should, for as long as that lasts.
+  [[nodiscard]] virtual std::string trouble() const { return {}; }
+  // Called when that begins or ends.
+  std::function<void()> on_trouble = [] {};
 };
+
+// Does the work while the machine is paused, and leaves it as it was. It is null if it does not run.
+Task<> while_paused(Machine* machine, Task<> work);
 
 // Starts machines and keeps their disks. The caller does one thing at a time with each id.
 class Runtime {
@@ -72,8 +82,8 @@ class Runtime {
   // The machine that an earlier daemon started, if it still runs.
   virtual std::shared_ptr<Machine> find(const std::string& id) = 0;
 
-  // Its files as they are now, as an image with a new tree. It must be paused or stopped.
-  virtual Task<Image> capture_files(const std::string& id, Image base) = 0;
+  // Its files as they are at one moment, as an image with a new tree. The machine is null if it does not run.
+  virtual Task<Image> capture_files(const std::string& id, Machine* machine, Image base) = 0;
 
   // Sees to it that the children, once started, go on from where this one is. It must be paused, or null if it does
   // not run. Gives the image that they are to have.
@@ -88,6 +98,9 @@ class Runtime {
 
   // Once, at the daemon's start: frees what no machine among `known` needs.
   virtual Task<> sweep(std::set<std::string> known) = 0;
+
+  // Frees what it has made from images that have gone.
+  virtual Task<> trim() { co_return; }
 
   // Waits for cleaning that goes on in the background.
   virtual Task<> settle(Time deadline) = 0;

@@ -50,6 +50,13 @@ TEST_F(Image, HonoursOwnersAndTheImagesSettings) {
   EXPECT_THAT(sh("X cat /secret"), fails(1, "Permission denied"));
 }
 
+TEST_F(Image, ForkLeavesItsParentRunningIfTheDaemonIsKilled) {
+  if (!has_cgroups()) GTEST_SKIP() << without_cgroups;
+  run(R"(berth new -n box; X sh -c 'seq 20000 | xargs touch'; pid=$(daemon_pid); berth fork box child &
+         is_copying() { ls -d home/containers/trees/* || not kill -0 $!; }; await is_copying
+         kill_and_wait $pid; wait || true; await X true)");
+}
+
 TEST_F(Image, RunsWithoutAShellOrALibc) {
   EXPECT_THAT(out("mkdir bare; cp /bin/busybox bare/echo; berth image import bare --id bare >&2; berth run -i bare "
                   "--in base -- /echo hi"),

@@ -116,6 +116,19 @@ TEST_F(Lifecycle, ATimeToLiveStopsOrRemoves) {
          await is_stopped; await not is_listed other)");
 }
 
+TEST_F(Lifecycle, CapsAreRefusedByName) {
+  configure("max_sandboxes: 2\nmax_memory_each: 2G\nmax_memory_total: 5G");
+  run("berth down; berth new -n box; berth new -n b; berth stop b");
+  EXPECT_THAT(sh("berth new -m 3G"), fails(1, "resource cap: max_memory_each is 2048 MiB, and this would make 3072"));
+  EXPECT_THAT(sh("berth fork box c d"), fails(1, "resource cap: max_sandboxes is 2, and this would make 3"));
+  EXPECT_EQ(out("for i in 1 2 3; do (berth new >/dev/null 2>&1 && echo 0 || echo $?) & done | sort | xargs"),
+            "0 1 1\n");
+  EXPECT_THAT(sh("berth start b"), fails(1, "max_sandboxes"));
+  EXPECT_EQ(out("api GET /info | jq -r .max_memory_mb_total"), "5120\n");
+  configure("max_memory_total: 5G");
+  EXPECT_THAT(sh("berth down; berth start b"), fails(1, "max_memory_total is 5120 MiB, and this would make 6144"));
+}
+
 TEST_F(Lifecycle, ANameGoesToOneOfThoseWhoAskAtOnce) {
   EXPECT_EQ(out("for i in $(seq 6); do (berth new -n box >/dev/null 2>&1 && echo 0 || echo $?) & done | sort"),
             "0\n3\n3\n3\n3\n3\n");

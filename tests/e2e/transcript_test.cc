@@ -31,6 +31,21 @@ TEST_F(Archives, OutliveTheSandboxOfADetachedRun) {
   EXPECT_EQ(sh("berth session log $(cat id)"), (Result{0, "out\n", "err\n"}));
 }
 
+TEST_F(Archives, GetAllOfADetachedRunThatEndsWithoutADaemon) {
+  run(R"(berth rm box; berth run -n job --detach -- sh -c 'until [ -e go ]; do sleep 0.01; done; seq 100000; exit 3' >id
+         socket=$(echo home/containers/boxes/*/agent.sock); berth down
+         curl -sS --unix-socket $socket -X POST 'http://agent/exec?cmd=touch&args=/work/go'
+         is_over() { curl -sS --unix-socket $socket http://agent/sessions | jq -e 'all(.outcome)'; }
+         await is_over; await not is_listed job)");
+  EXPECT_EQ(sh("berth session log $(cat id) | cmp - <(seq 100000); berth session wait $(cat id)"), Result{3});
+}
+
+TEST_F(Archives, CanBePurgedAfterTheirSandboxHasGone) {
+  run("berth x --detach -- echo; berth run -n job --detach -- echo; await not is_listed job; berth rm --purge job");
+  EXPECT_EQ(out("berth session list --json | jq -r '.[].agent_id'"), "box\n");
+  EXPECT_THAT(sh("berth rm --purge job"), fails(1, "not found"));
+}
+
 TEST_F(Archives, HoldMoreThanTheAgentsLog) {
   run("berth x --detach -- sh -c 'until [ -e go ]; do sleep 0.01; done; seq 5000000' >id; X touch go; berth session "
       "wait $(cat id)");

@@ -33,6 +33,7 @@ TEST_F(Vm, RunsInAQemuThatIsConfined) {
               AllOf(Not(HasSubstr("Uid:\t0")), HasSubstr("CapEff:\t0000000000000000"), HasSubstr("Seccomp:\t2")));
   EXPECT_EQ(out("ls /proc/$(agent_pid)/root/{etc,vm} | grep -v : | xargs; grep -c : /proc/$(agent_pid)/net/dev"),
             "ld.so.cache base disk ram\n1\n");
+  EXPECT_THAT(out("grep NSpid /proc/$(agent_pid)/status"), EndsWith("\t1\n"));
 }
 
 TEST_F(Vm, ForksWithVimOpenOnUnsavedText) {
@@ -43,6 +44,30 @@ TEST_F(Vm, ForksWithVimOpenOnUnsavedText) {
             "unsaved in a\na\nunsaved in b\nb\nunsaved in c\nc\n");
   EXPECT_EQ(number("berth session list --json | jq '[.[].session_id] | unique | length'"), 4);
   EXPECT_THAT(out("berth session log a/t"), HasSubstr("notes"));
+}
+
+TEST_F(Vm, GivesAForkTheTranscriptsThatItsLogNoLongerHolds) {
+  run(R"sh(berth new -n small -m 128
+         berth x small --detach -- sh -c 'echo first; head -c 6M /dev/zero; echo; touch full; until [ -e go ]; do sleep 0.1; done; hostname'
+         await berth x small -- ls full; berth fork small child
+         for name in small child; do berth x $name -- touch go; done)sh");
+  for (const std::string name : {"small", "child"}) {
+    EXPECT_EQ(sh("id=$(berth session list --agent " + name + R"( --json | jq -r '.[0].session_id')
+                  berth session wait $id; berth session log $id | tr -d '\0')"),
+              (Result{.out = "first\n\n" + name + "\n"}));
+  }
+}
+
+TEST_F(Vm, IsCommittedWithItsOwnersLinksAndHoles) {
+  run(R"sh(mkdir -p tiny/bin; cp /bin/busybox tiny/bin; for name in sh cat chown chmod ln stat truncate; do ln -s busybox tiny/bin/$name; done
+         berth image import tiny --id tiny; berth new -n v -i tiny -m 128 -d 1
+         berth x v -- sh -c 'echo made >f; chown 5:6 f; chmod 4750 f; ln f g; truncate -s 3G hole; echo end >>hole; echo >$(printf "\377"); echo >/dev/shm/lost'
+         berth image commit v kept; berth x v -- sh -c 'echo later >f'; berth stop v)sh");
+  EXPECT_EQ(
+      out(R"sh(berth run --runtime container -i kept -- sh -c 'cat g; stat -c %u:%g:%a:%h f; stat -c %s:%b hole; cat $(printf "\377"); [ ! -e /dev/shm/lost ]')sh"),
+      "made\n5:6:4750:2\n3221225476:8\n\n");
+  EXPECT_THAT(sh("berth image commit v other"), fails(3, "must be running"));
+  run(R"sh(berth rm v; berth image rm tiny; has_one_disk() { [ $(ls home/vms/images | wc -l) = 1 ]; }; await has_one_disk)sh");
 }
 
 TEST_F(Vm, KeepsTheParentsClientFromAFork) {
@@ -97,6 +122,26 @@ TEST_F(Vm, SaysThatItsKernelPanicked) {
 }
 
 TEST_F(Vm, CanBeRemovedWhenItHangs) { EXPECT_EQ(out("kill -STOP $(agent_pid); berth rm --force box; names"), ""); }
+
+TEST_F(Vm, SaysThatItHangsUntilItAnswersAgain) {
+  run("new_session cat; kill -STOP $(agent_pid)");
+  EXPECT_THAT(sh("await has_status error; X true"), fails(125, "box does not answer: its guest hangs"));
+  EXPECT_THAT(sh("berth rm box"), fails(3, "--force"));
+  run("kill -CONT $(agent_pid); await has_status running; tui_send --text again --enter --until-input");
+  EXPECT_EQ(out("berth rm --force box; berth tui search box/t again | wc -l"), "2\n");
+}
+
+TEST_F(Vm, StandsStillWhileTheHostsDiskIsFull) {
+  run("berth rm box; berth down; mkdir small; mount -t tmpfs -o size=64m tmpfs small; berth new -n box; berth stop "
+      "box");
+  run(R"(disk=$(echo home/vms/machines/*/disk); cp $disk small; mount --bind small/disk $disk; berth start box
+         cat /dev/zero >small/filler || [ $(stat -c %s small/filler) -lt 70000000 ])");
+  Job job = start("X sh -c 'head -c 8M /dev/urandom >f; sync; wc -c <f'");
+  EXPECT_THAT(out("await has_status error; berth status"), HasSubstr("until the host's disk has room"));
+  run("rm small/filler");
+  EXPECT_EQ(job.finish().out, "8388608\n");
+  run("berth stop box; umount home/vms/machines/*/disk small");
+}
 
 TEST_F(Vm, OutlivesADaemonThatIsKilledInAForkOrASuspend) {
   run("X sh -c 'echo here >/dev/shm/f'");

@@ -33,6 +33,10 @@ TEST(Config, NamesTheLineAndKeyOfAMistake) {
            {"abandon_after: 5", "config.yaml:1: abandon_after: \"5\" is not a duration"},
            {"listen: 0.0.0.0:80", "config.yaml:1: listen: 0.0.0.0:80 is not on loopback"},
            {"# limits\rcpus: 2\r", "config.yaml has lines that end in CR alone"},
+           {"pools: debian", "config.yaml:1: pools: it is a list"},
+           {"pools: [debian]", "config.yaml:1: pools: each has settings of its own"},
+           {"pools:\n- size: 0", "config.yaml:1: pools: size: \"0\" is not a whole number"},
+           {"pools:\n- sise: 1", "config.yaml:1: pools: sise: no such setting; there are image"},
            {"cpus=2", "config.yaml:1: \"cpus=2\" is not of the form"},
            {"cpus: 1\n  memory: 1G", "config.yaml:2: "}}) {
     EXPECT_THAT([&] { parse_config(text, "config.yaml"); }, fails_with(message));

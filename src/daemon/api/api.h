@@ -29,6 +29,7 @@ struct Api {
   Sandboxes& sandboxes;
   Secrets& secrets;
   Images& images;
+  Pools& pools;
   Events& events;
   Transcripts& transcripts;
   std::deque<std::shared_ptr<OperationView>>& operations;  // The newest, since the daemon started.
@@ -44,6 +45,7 @@ struct ApiRoute {
   ApiHandler handler;
 };
 
+std::vector<ApiRoute> create_routes();
 std::vector<ApiRoute> sandbox_routes();
 std::vector<ApiRoute> guest_routes();
 std::vector<ApiRoute> sandbox_file_routes();
@@ -55,9 +57,14 @@ std::vector<ApiRoute> transcript_routes();
 std::vector<ApiRoute> instance_routes();
 std::vector<ApiRoute> system_routes();
 
+// What ?timeout= gives a machine to start.
+Duration start_patience(const Query& query);
+
+using ReportPhase = std::function<Task<>(std::string phase, std::string message)>;
+
 // If the client asks for a stream, this answers with the work's progress, and last its result or its error. Otherwise
 // it only does the work.
-Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEvent>(ReportProgress)> work);
+Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEvent>(ReportPhase)> work);
 
 Task<> serve_orchestrator(const Api& api, Exchange& exchange);
 Task<> serve_pty_socket(const Api& api, Exchange& exchange);

@@ -38,7 +38,9 @@ Task<Image> commit_sandbox(const Api& api, ImageRequest request) {
 Task<> make_image(const Api& api, Exchange& exchange) {
   const auto request = from_json<ImageRequest>(co_await exchange.read_body(mib));
   const std::string& way = exchange.path().at(1);
-  const auto make = [&](ReportProgress report) -> Task<CreateEvent> {
+  const auto make = [&](ReportPhase report_phase) -> Task<CreateEvent> {
+    const ReportProgress report = std::bind_front(report_phase, "image");
+    if (way == "commit") co_await report("copying its files");
     const std::string built_name = request.name.empty() ? std::string(debian_image) : request.name;
     Task<Image> work = way == "pull"     ? api.images.pull(request.name, report)
                        : way == "build"  ? api.images.build_debian(built_name, request.packages, report)
@@ -58,6 +60,9 @@ Task<> remove_image(const Api& api, Exchange& exchange) {
         std::ranges::count(record.base.trees, image.trees.front()) > 0) {
       fail(Fault::conflict, "the image {} is in use by the sandbox {}", image.name, record.name);
     }
+  }
+  for (const PoolInfo& pool : api.pools.status().pools) {
+    if (pool.image == image.name) fail(Fault::conflict, "the image {} is in use by a pool in config.yaml", image.name);
   }
   co_await api.images.remove(image.name);
   co_await exchange.reply_json(to_json(ActionReply{"deleted", image.name}));

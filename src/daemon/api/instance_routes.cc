@@ -56,12 +56,12 @@ Task<> begin_operation(const Api& api, Exchange& exchange, std::string_view kind
 }
 
 Task<> provision(const Api& api, SandboxRecord record) {
-  co_await api.sandboxes.create(std::move(record), Sandboxes::usual_patience);
+  co_await api.sandboxes.create(std::move(record), {.id_is_known = true});
 }
 
 Task<> create_instance(const Api& api, Exchange& exchange) {
   const SandboxRecord record = record_for(parse_new_instance(co_await exchange.read_body(mib)), api.config);
-  api.sandboxes.require_room_for(record);
+  api.sandboxes.require_place_for(record);
   co_await begin_operation(api, exchange, "provision", record.id, provision(api, record));
 }
 

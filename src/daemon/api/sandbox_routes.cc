@@ -1,7 +1,4 @@
-// /vms: the life of a sandbox.
-
-#include <algorithm>
-#include <array>
+// /vms: the life of a sandbox, once it is made.
 
 #include "base/error.h"
 #include "base/text.h"
@@ -11,47 +8,6 @@
 
 namespace berth {
 namespace {
-
-Duration start_patience(const Query& query) {
-  const std::string timeout = query.get("timeout");
-  return timeout.empty() ? Sandboxes::usual_patience : parse_duration(timeout);
-}
-
-SandboxRecord record_for_caller(const Api& api, Exchange& exchange, const CreateRequest& request) {
-  constexpr std::array<std::string_view, 5> waits_for_agent{"", "auto", "agent", "1", "true"};
-  const std::string wait = exchange.query().get("wait");
-  if (std::ranges::find(waits_for_agent, wait) == waits_for_agent.end()) {
-    fail(Fault::invalid, "wait={} is not supported; use agent", printable(wait));
-  }
-
-  SandboxRecord record = record_for(request, api.config);
-  if (request.ends_with_caller) {
-    const auto peer = peer_credentials(exchange.connection());
-    if (!peer) fail(Fault::invalid, "ends_with_caller works only on the Unix socket");
-    // A caller in a pid namespace that we cannot see into is treated like a remote one.
-    if (peer->pid != 0) record.owner = identify_process(peer->pid).value_or(ProcessIdentity{});
-  }
-  return record;
-}
-
-Task<> create(const Api& api, Exchange& exchange) {
-  const Duration patience = start_patience(exchange.query());
-  const CreateRequest request = parse_create_request(co_await exchange.read_body(mib));
-  if (!request.from.empty()) {
-    const auto children =
-        co_await api.sandboxes.fork(api.sandboxes.get(request.from), {request.name}, Sandbox::Start::now);
-    co_return co_await exchange.reply_json(to_json(children.front()->instance()), 201);
-  }
-  SandboxRecord record = record_for_caller(api, exchange, request);
-  std::shared_ptr<Sandbox> sandbox;
-  co_await with_progress(exchange, [&](ReportProgress report) -> Task<CreateEvent> {
-    sandbox = co_await api.sandboxes.create(std::move(record), patience, std::move(report));
-    co_return CreateEvent{.name = sandbox->record().name, .instance = sandbox->instance()};
-  });
-  if (!exchange.answered()) co_await exchange.reply_json(to_json(sandbox->instance()), 201);
-  // Nobody would know that it is there.
-  if (sandbox && !exchange.delivered()) co_await sandbox->remove(Sandbox::Removal::regardless);
-}
 
 Task<> list(const Api& api, Exchange& exchange) {
   std::vector<Instance> instances;
@@ -102,11 +58,24 @@ Task<> keep(const Api& api, Exchange& exchange) {
   return act(api, exchange, [](Sandbox& sandbox) { return sandbox.keep(); }, "kept");
 }
 
+// Of every sandbox that had that name or id.
+Task<> purge_what_is_left(const Api& api, Exchange& exchange) {
+  const std::string& name = exchange.path().at(1);
+  const auto is_left = [&](const TranscriptRecord& record) {
+    return (record.sandbox_name == name || record.sandbox_id == name) && !api.sandboxes.find(record.sandbox_id);
+  };
+  if (co_await api.transcripts.remove_all(is_left) == 0) std::ignore = api.sandbox_of(exchange);
+  co_await exchange.reply_json(to_json(ActionReply{"deleted", name}));
+}
+
 Task<> remove(const Api& api, Exchange& exchange) {
+  const bool purge = exchange.query().is_true("purge");
+  if (purge && !api.sandboxes.find(exchange.path().at(1))) return purge_what_is_left(api, exchange);
   const auto removal = exchange.query().is_true("if_idle") ? Sandbox::Removal::if_idle : Sandbox::Removal::regardless;
-  const auto remove_and_purge = [&api, removal, purge = exchange.query().is_true("purge")](Sandbox& sandbox) -> Task<> {
+  const auto remove_and_purge = [&api, removal, purge](Sandbox& sandbox) -> Task<> {
     co_await sandbox.remove(removal);
-    if (purge) co_await api.transcripts.remove_all_of(sandbox.record().id);
+    if (purge)
+      co_await api.transcripts.remove_all([&](auto& record) { return record.sandbox_id == sandbox.record().id; });
   };
   return act(api, exchange, remove_and_purge, "deleted");
 }
@@ -119,32 +88,8 @@ Task<> console(const Api& api, Exchange& exchange) {
 
 }  // namespace
 
-Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEvent>(ReportProgress)> work) {
-  const bool streams =
-      exchange.query().is_true("stream") || exchange.head().field("accept").find(ndjson_type) != std::string::npos;
-  const auto report = [&](std::string line) -> Task<> {
-    if (!streams) co_return;
-    const bool is_start = line == Sandboxes::starting;
-    co_await exchange.stream_line(
-        to_json(CreateEvent{.phase = is_start ? "wait_agent" : "image", .message = std::move(line)}));
-  };
-  if (!streams) co_return co_await work(report);
-  CreateEvent last;
-  try {
-    last = co_await work(report);
-    last.phase = "ready";
-  } catch (const std::exception& error) {
-    const std::string message = to_valid_utf8(error.what());
-    last = {.phase = "error", .message = message, .error = message, .status = http_status(fault_of(error))};
-  }
-  co_await exchange.stream_line(to_json(last));
-  co_await exchange.end_stream();
-  co_return last;
-}
-
 std::vector<ApiRoute> sandbox_routes() {
   return {{"GET", "/vms", list},
-          {"POST", "/vms", create},
           {"GET", "/vms/*", get},
           {"DELETE", "/vms/*", remove},
           {"POST", "/vms/*/start", start},

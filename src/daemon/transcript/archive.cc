@@ -135,6 +135,12 @@ std::uint64_t Archive::size() const {
   return total;
 }
 
+void Archive::copy_to(const Archive& other) const {
+  for (const auto part : {&Archive::older_, &Archive::newer_}) {
+    if (std::filesystem::exists(this->*part)) std::filesystem::copy_file(this->*part, other.*part);
+  }
+}
+
 void Archive::remove() const {
   for (const std::string& path : {older_, newer_}) ::unlink(path.c_str());
 }

@@ -45,6 +45,7 @@ class Archive {
 
   [[nodiscard]] std::uint64_t size() const;
   void remove() const;
+  void copy_to(const Archive& other) const;
 
  private:
   std::string older_;

@@ -151,6 +151,12 @@ Task<> Transcript::remove() {
   });
 }
 
+Task<> Transcript::copy_to(const Transcript& other) {
+  co_await flush();
+  const auto turn = co_await writes_.take();
+  co_await loop_.offload([&] { archive_.copy_to(other.archive_); });
+}
+
 Task<TranscriptReply> Transcript::search(TranscriptQuery query, std::optional<ScreenText> screen) {
   LineSearch search(std::move(query));
   co_return co_await loop_.offload([&] {

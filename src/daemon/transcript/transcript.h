@@ -39,6 +39,8 @@ class Transcript {
   // The same, and adds that text as the last, for a session that is about to be cut off.
   Task<> close_with(Task<ScreenText> ask);
   Task<> remove();
+  // All that has been read, to one that is empty.
+  Task<> copy_to(const Transcript& other);
 
   // Up to a screen from `meet_screen` and in it, or without one in all that is stored.
   Task<TranscriptReply> search(TranscriptQuery query, std::optional<ScreenText> screen);

@@ -125,6 +125,18 @@ Task<> Transcripts::attach_reader(std::shared_ptr<Sandbox> sandbox, std::string 
   }
 }
 
+// A machine that was made for one session stays until it hears this.
+Task<> Transcripts::report_if_archived(std::shared_ptr<Sandbox> sandbox) const {
+  const std::string& key = sandbox->record().sole_session;
+  const auto transcript = key.empty() ? nullptr : find(FoundSession{sandbox, key}.id());
+  if (!transcript || !transcript->record().closed || transcript->followed()) co_return;
+  try {
+    const auto machine = sandbox->running_machine();
+    co_await ask_agent(machine->link(), {.method = "POST", .target = "/archived"});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it has ended, or `follow_all` comes when it answers again.
+  }
+}
+
 // The disk may have been full, and the agent's log holds the rest for a while.
 Task<> Transcripts::follow_later(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript) {
   if (co_await transcript->back_off()) co_await follow(sandbox, transcript->record().session.key);
@@ -135,7 +147,8 @@ Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_pt
   if (transcript->record().session.terminal) loop_.spawn(report_prompts(sandbox, transcript, agent));
   try {
     co_await transcript->update([](TranscriptRecord&) {});
-    co_await transcript->follow(*agent, [&] { return sandbox->status() == SandboxStatus::suspended; });
+    co_await transcript->follow(*agent,
+                                [&] { return sandbox->status() == SandboxStatus::suspended || sandbox->hangs(); });
     const auto& outcome = transcript->record().session.outcome;
     if (transcript->record().closed)
       publish(*transcript,
@@ -147,7 +160,7 @@ Task<> Transcripts::read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_pt
   agent = nullptr;
   events_.changed().notify_all();
   used_.notify_all();
-  if (!transcript->record().closed) loop_.spawn(follow_later(sandbox, transcript));
+  loop_.spawn(transcript->record().closed ? report_if_archived(sandbox) : follow_later(sandbox, transcript));
 }
 
 // Only while somebody listens, since the kernel has to be asked again and again.
@@ -192,6 +205,7 @@ Task<> Transcripts::follow_all(std::shared_ptr<Sandbox> sandbox) {
   } catch (const std::exception& error) {
     log_unless_gone(error);
   }
+  co_await report_if_archived(sandbox);
 }
 
 Task<> Transcripts::save_last_screens(std::shared_ptr<Sandbox> sandbox) {
@@ -223,9 +237,26 @@ Task<> Transcripts::remove(std::string id) {
   used_.notify_all();
 }
 
-Task<> Transcripts::remove_all_of(std::string sandbox_id) {
+Task<size_t> Transcripts::remove_all(std::function<bool(const TranscriptRecord&)> is_chosen) {
+  size_t count = 0;
   for (const All all = all_; const auto& [id, transcript] : all) {
-    if (transcript->record().sandbox_id == sandbox_id) co_await remove(id);
+    if (!is_chosen(transcript->record())) continue;
+    co_await remove(id);
+    ++count;
+  }
+  co_return count;
+}
+
+Task<> Transcripts::hand_down(std::shared_ptr<Sandbox> parent, SandboxRecord child) {
+  for (const auto& original : unclosed_of(*parent)) {
+    TranscriptRecord record = original->record();
+    record.sandbox_id = child.id;
+    record.sandbox_name = child.name;
+    record.session.detached = true;
+    const std::string id = public_session_id(child.id, record.session.key);
+    const auto copy = all_[id] = std::make_shared<Transcript>(loop_, folder_ + "/" + id, limits_.each, record);
+    co_await copy->update([](TranscriptRecord&) {});
+    co_await original->copy_to(*copy);
   }
 }
 

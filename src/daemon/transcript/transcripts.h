@@ -43,7 +43,10 @@ class Transcripts {
   // Stores all that has been read.
   Task<> flush();
   Task<> remove(std::string id);
-  Task<> remove_all_of(std::string sandbox_id);
+  // Those for which that is true. Gives how many.
+  Task<size_t> remove_all(std::function<bool(const TranscriptRecord&)> is_chosen);
+  // Gives the child of a paused VM the transcripts that go on in it.
+  Task<> hand_down(std::shared_ptr<Sandbox> parent, SandboxRecord child);
   // Applies the two limits.
   Task<> prune(std::function<bool(const std::string& sandbox_id)> sandbox_exists);
 
@@ -52,6 +55,7 @@ class Transcripts {
   [[nodiscard]] bool may_have_unknown(const SandboxRecord& sandbox) const;
   Task<> follow_known(std::shared_ptr<Sandbox> sandbox);
   Task<> attach_reader(std::shared_ptr<Sandbox> sandbox, std::string key);
+  Task<> report_if_archived(std::shared_ptr<Sandbox> sandbox) const;
   Task<> follow_later(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript);
   Task<> read_to_end(std::shared_ptr<Sandbox> sandbox, std::shared_ptr<Transcript> transcript,
                      std::shared_ptr<Connection> agent);

@@ -53,17 +53,18 @@ class ContainerRuntime final : public Runtime {
     return watch_container(loop_, box, *placement, identity->pid, std::move(pidfd));
   }
 
-  Task<Image> capture_files(const std::string& id, Image base) override {
+  Task<Image> capture_files(const std::string& id, Machine* machine, Image base) override {
     if (base.trees.size() >= Image::most_trees) {
       fail(Fault::too_large, "its files have passed through {} commits and forks, which is the limit",
            Image::most_trees);
     }
-    base.trees.insert(base.trees.begin(), co_await loop_.offload([&] { return copy_changes(store_, store_.box(id)); }));
+    co_await while_paused(
+        machine, loop_.offload([&] { base.trees.insert(base.trees.begin(), copy_changes(store_, store_.box(id))); }));
     co_return base;
   }
 
-  Task<Image> fork(const std::string& id, Machine*, Image base, std::vector<std::string>) override {
-    return capture_files(id, std::move(base));
+  Task<Image> fork(const std::string& id, Machine* machine, Image base, std::vector<std::string>) override {
+    return capture_files(id, machine, std::move(base));
   }
 
   Task<> suspend(const std::string&, Machine&) override {

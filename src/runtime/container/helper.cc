@@ -5,6 +5,7 @@
 #include <linux/sched.h>
 #include <sched.h>
 #include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -42,6 +43,14 @@ void become_guest_root() {
   check(::setresuid(0, 0, 0), "cannot become the guest's root");
   check(::dup2(open_file("/dev/null", O_RDWR).get(), STDIN_FILENO), "cannot close the user namespace");
   ::umask(022);
+}
+
+// The next daemon frees what this one left half made, and nothing may still be writing there.
+void begin_work_on_store() {
+  const pid_t daemon = ::getppid();
+  become_guest_root();
+  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (::getppid() != daemon) ::_exit(1);
 }
 
 [[noreturn]] void exec(const std::vector<std::string>& argv) {
@@ -199,22 +208,22 @@ int run_helper(std::span<const std::string> arguments) try {
   } else if (step == "launch" && arguments.size() == 2) {
     launch(from_json<LaunchPlan>(arguments[1]));
   } else if (step == "layer" && arguments.size() == 3) {
-    become_guest_root();
+    begin_work_on_store();
     build_layer(arguments[1], arguments[2] == "2");
   } else if (step == "tree" && arguments.size() == 2) {
-    become_guest_root();
+    begin_work_on_store();
     for (const char* part : {"/root", "/local"}) make_folder(arguments[1] + part, 0755);
   } else if (step == "unpack" && arguments.size() == 3) {
-    become_guest_root();
+    begin_work_on_store();
     apply_layer(3, arguments[1], std::stoul(arguments[2]));
   } else if (step == "copy" && arguments.size() == 3) {
-    become_guest_root();
+    begin_work_on_store();
     copy_upper_folders(arguments[1], arguments[2]);
   } else if (step == "disk" && arguments.size() > 1) {
-    become_guest_root();
+    begin_work_on_store();
     make_disk(arguments.subspan(1));
   } else if (step == "remove" && arguments.size() == 2) {
-    become_guest_root();
+    begin_work_on_store();
     exec({"rm", "-rf", "--one-file-system", "--", arguments[1]});
   } else {
     fail(Fault::invalid, "{} is for berthd's own use", helper_word);

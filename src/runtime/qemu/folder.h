@@ -39,7 +39,7 @@ struct VmFolder {
   static constexpr std::string_view console = "console.log";
   static constexpr std::string_view monitor = "qmp.sock";
   static constexpr std::string_view port = "port.sock";
-  static constexpr std::string_view paused = "paused";  // By a user, and not for a moment by a fork.
+  static constexpr std::string_view paused = "paused";
 
   void make() const;
   // Its disk, its shape and its names.

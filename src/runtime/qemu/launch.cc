@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <csignal>
 #include <filesystem>
 #include <thread>
 
@@ -23,6 +24,8 @@ namespace fs = std::filesystem;
 
 // What a root daemon's QEMU runs as: just below the ids of its containers.
 constexpr uid_t qemu_user = 0x6FFEFFFF;
+
+constexpr size_t pid_digits = 10;
 
 // An emulated guest sees the host's time stamp counter. Left to measure that itself, it fails now and then, and hangs.
 std::string emulation_options() {
@@ -100,8 +103,8 @@ void show_in_jail(const std::string& path, bool writable) {
 void enter_jail() {
   const uid_t uid = ::geteuid();
   const gid_t gid = ::getegid();
-  check(::unshare(CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | (uid == 0 ? 0 : CLONE_NEWUSER)),
-        "cannot confine QEMU");
+  constexpr int namespaces = CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID;
+  check(::unshare(namespaces | (uid == 0 ? 0 : CLONE_NEWUSER)), "cannot confine QEMU");
   if (uid != 0) {
     std::ignore = write_control_file("/proc/self/setgroups", "deny");
     std::ignore = write_control_file("/proc/self/uid_map", fmt::format("{0} {0} 1", uid));
@@ -146,26 +149,31 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
   const Fd console = open_file(folder.file(VmFolder::console), O_WRONLY | O_CREAT | O_APPEND);
   const Fd monitor = listen_unix(folder.file(VmFolder::monitor));
   const Fd port = listen_unix(folder.file(VmFolder::port));
-  const Pipe leave_to_run = make_pipe();
+  auto [helper, helpers_end] = make_socket_pair();
   std::vector<std::string> argv = qemu_arguments(shape, task, throwaway);
   argv.insert(argv.begin(), {"berthd", std::string(qemu_helper_word)});
-  Child child(
-      {.program = "/proc/self/exe",
-       .argv = std::move(argv),
-       .descriptors = {leave_to_run.read.get(), console.get(), console.get(), monitor.get(), port.get(), state.get()},
-       .folder = folder.path,
-       .environment = std::vector<std::string>{}});
-  const ProcessIdentity identity = identify_process(child.pid()).value();
+  Child child({.program = "/proc/self/exe",
+               .argv = std::move(argv),
+               .descriptors = {helpers_end.get(), console.get(), console.get(), monitor.get(), port.get(), state.get()},
+               .folder = folder.path,
+               .environment = std::vector<std::string>{}});
+  helpers_end = Fd();
+  if (child.wait() != 0)
+    fail(Fault::failed, "{}", printable(split(read_file_tail(folder.file(VmFolder::console), 300), '\n').back()));
+  const pid_t pid = parse_number<pid_t>(trim(read_up_to(helper.get(), pid_digits))).value();
+  const ProcessIdentity identity = identify_process(pid).value();
   folder.write_process(identity);
-  StartedQemu started{child.pid(), open_process(identity)};
-  std::ignore = write_all(leave_to_run.write.get(), "!");
-  child.let_go();
+  StartedQemu started{pid, open_process(identity)};
+  std::ignore = write_all(helper.get(), "!");
   return started;
 }
 
 int run_qemu_helper(std::span<const std::string> arguments) try {
   if (arguments.empty()) fail(Fault::invalid, "{} is for berthd's own use", qemu_helper_word);
   enter_jail();
+  // Only a child is in the new namespace of pids. It is the daemon's, who can then reap it.
+  if (const long pid = check(::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0), "cannot confine QEMU"))
+    return write_all(STDIN_FILENO, fmt::format("{:{}}", pid, pid_digits));
   // If the daemon has died before it could record us, nobody would ever find this machine.
   if (read_up_to(STDIN_FILENO, 1).empty()) return 1;
   check(::dup2(open_file("/dev/null", O_RDONLY).get(), STDIN_FILENO), "cannot confine QEMU");

@@ -6,8 +6,8 @@
 
 #include "runtime/qemu/folder.h"
 
-// Starting QEMU, confined: it sees the system's programs and the files of its own machine, has no network, and is not
-// root.
+// Starting QEMU, confined: it sees the system's programs and the files of its own machine, has no network, sees no
+// other process, and is not root.
 namespace berth {
 
 inline constexpr const char* qemu_program = "qemu-system-x86_64";

@@ -13,7 +13,6 @@
 namespace berth {
 namespace {
 
-constexpr Duration monitor_patience = std::chrono::minutes(2);
 constexpr Duration migration_patience = std::chrono::minutes(30);
 
 std::string qmp_line(std::string_view command, std::string_view arguments) {
@@ -33,15 +32,15 @@ void send_with_descriptor(int socket, std::string line, int fd) {
 
 }  // namespace
 
-Task<Monitor> Monitor::open(Loop& loop, std::string socket) {
-  Monitor monitor(co_await connect_unix(loop, socket));
-  co_await monitor.connection_->read_line(size_t{1} << 20, after(monitor_patience));
+Task<Monitor> Monitor::open(Loop& loop, std::string socket, Duration patience) {
+  Monitor monitor(co_await connect_unix(loop, socket), patience);
+  co_await monitor.connection_->read_line(size_t{1} << 20, after(patience));
   co_await monitor.execute("qmp_capabilities");
   co_return monitor;
 }
 
 Task<std::string> Monitor::read_answer(std::string command) {
-  for (const Time deadline = after(monitor_patience);
+  for (const Time deadline = after(patience_);
        const auto line = co_await connection_->read_line(size_t{1} << 20, deadline);) {
     const boost::json::value message = boost::json::parse(*line);
     boost::json::error_code missing;
@@ -56,7 +55,7 @@ Task<std::string> Monitor::read_answer(std::string command) {
 }
 
 Task<std::string> Monitor::execute(std::string command, std::string arguments) {
-  co_await connection_->write(qmp_line(command, arguments), after(monitor_patience));
+  co_await connection_->write(qmp_line(command, arguments), after(patience_));
   co_return co_await read_answer(std::move(command));
 }
 

@@ -11,7 +11,8 @@ namespace berth {
 // A conversation with QEMU, in QMP. QEMU takes one at a time. Each call fails with QEMU's own words.
 class Monitor {
  public:
-  static Task<Monitor> open(Loop& loop, std::string socket);
+  // The patience is for each answer.
+  static Task<Monitor> open(Loop& loop, std::string socket, Duration patience = std::chrono::minutes(2));
 
   // Gives the `status` of its answer, if that has one.
   Task<std::string> execute(std::string command, std::string arguments = "{}");
@@ -21,11 +22,13 @@ class Monitor {
   Task<> finish_migration();
 
  private:
-  explicit Monitor(std::unique_ptr<Connection> connection) : connection_(std::move(connection)) {}
+  Monitor(std::unique_ptr<Connection> connection, Duration patience)
+      : connection_(std::move(connection)), patience_(patience) {}
 
   Task<std::string> read_answer(std::string command);
 
   std::unique_ptr<Connection> connection_;
+  Duration patience_;
 };
 
 }  // namespace berth

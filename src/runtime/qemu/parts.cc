@@ -5,7 +5,6 @@
 
 #include <filesystem>
 
-#include "attach/agent_client.h"
 #include "base/file.h"
 #include "base/ids.h"
 #include "base/text.h"
@@ -137,8 +136,7 @@ Task<> VmParts::make_template(VmFolder folder, const MachineSpec& spec, VmShape 
   {
     const std::shared_ptr<void> ends_it(nullptr, [&](void*) { vm->kill(); });
     co_await vm->await_agent(deadline);
-    // What it has read once, no restored machine has to read again.
-    co_await ask_agent(vm->link(), {.method = "POST", .target = "/exec?cmd=true"});
+    co_await vm->rehearse();
     co_await vm->execute("stop");
     co_await vm->save_memory_to(folder);
   }

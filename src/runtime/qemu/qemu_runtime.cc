@@ -10,6 +10,8 @@
 #include "base/units.h"
 #include "base/version.h"
 #include "protocol/json.h"
+#include "runtime/container/trees.h"
+#include "runtime/qemu/disk_import.h"
 #include "runtime/qemu/parts.h"
 #include "runtime/qemu/vm.h"
 
@@ -42,19 +44,20 @@ void kill_whatever_runs_in(const VmFolder& folder) {
 class QemuRuntime final : public Runtime {
  public:
   QemuRuntime(Loop& loop, std::string folder, ContainerStore& images, std::string kernel)
-      : loop_(loop), folder_(std::move(folder)), parts_(loop, folder_, images, std::move(kernel)) {}
+      : loop_(loop), folder_(std::move(folder)), images_(images), parts_(loop, folder_, images, std::move(kernel)) {}
 
   Task<std::shared_ptr<Machine>> start(const MachineSpec& spec, Time deadline) override {
     require_possible(spec);
     const VmFolder folder = folder_of(spec.id);
     const Duration patience = -since(deadline);
-    if (!folder.has(VmFolder::disk)) {
-      co_await parts_.branch(folder, spec, deadline);
-      if (!spec.throwaway) co_await loop_.offload([&] { folder.flush(); });
-    }
+    if (spec.spare) mark_as_never_started(folder);
+    const bool is_new = !folder.has(VmFolder::disk);
+    if (is_new) co_await parts_.branch(folder, spec, deadline);
     const bool is_fork = folder.has(never_started);
 
-    std::shared_ptr<Vm> vm = co_await restore(folder, spec.throwaway);
+    auto spare = spares_.extract(spec.id);
+    if ((is_new || spare) && !spec.throwaway && !spec.spare) co_await loop_.offload([&] { folder.flush(); });
+    std::shared_ptr<Vm> vm = spare ? spare.mapped() : co_await restore(folder, spec.throwaway);
     if (!vm) vm = co_await boot(folder, spec.throwaway);
     co_await vm->await_agent(after(patience));
 
@@ -64,14 +67,26 @@ class QemuRuntime final : public Runtime {
     setup.guest.process_rlimit = spec.limits.processes.value;
     const auto agent = co_await vm->link().open();
     co_await ask_agent(*agent, {.method = "POST", .target = "/vm/setup", .body = to_json(setup)}, patience);
-    for (const std::string_view name : {never_started, VmFolder::kernel, VmFolder::initrd}) folder.drop(name);
+    for (const std::string_view name : {VmFolder::kernel, VmFolder::initrd}) folder.drop(name);
+    if (spec.spare) {
+      co_await vm->rehearse();
+      spares_[spec.id] = vm;
+    } else {
+      folder.drop(never_started);
+    }
+    if (!spare) vm->watch_health();
     co_return vm;
   }
 
   std::shared_ptr<Machine> find(const std::string& id) override { return Vm::find(loop_, folder_of(id)); }
 
-  Task<Image> capture_files(const std::string&, Image) override {
-    fail(Fault::invalid, "only a container can be committed");
+  // The guest reads its own disk, so that no program of the host has to parse it.
+  Task<Image> capture_files(const std::string& id, Machine* machine, Image base) override {
+    if (machine == nullptr || machine->paused()) fail(Fault::conflict, "a VM must be running to be committed");
+    const std::string tree = co_await loop_.offload([&] { return begin_tree(images_); });
+    base.size = co_await import_disk(loop_, machine->link(), images_, tree, folder_of(id).read_shape().disk_gb * gib);
+    base.trees = {tree};
+    co_return base;
   }
 
   Task<Image> fork(const std::string& id, Machine* machine, Image base, std::vector<std::string> children) override {
@@ -79,8 +94,7 @@ class QemuRuntime final : public Runtime {
     const VmFolder memory = machine != nullptr ? VmFolder{parent.file(saved_memory)} : parent;
     const auto branch_all = [&] {
       for (const std::string& child : children) {
-        folder_of(child).make();
-        write_file(folder_of(child).file(never_started), "");
+        mark_as_never_started(folder_of(child));
         folder_of(child).branch_from(parent, memory);
         folder_of(child).flush();
       }
@@ -117,6 +131,7 @@ class QemuRuntime final : public Runtime {
   }
 
   Task<> destroy(const std::string& id) override {
+    spares_.erase(id);
     return loop_.offload([folder = folder_of(id)] {
       kill_whatever_runs_in(folder);
       fs::remove_all(folder.path);
@@ -129,13 +144,20 @@ class QemuRuntime final : public Runtime {
       for (const auto& entry : fs::directory_iterator(folder_ + "/machines", none)) {
         const VmFolder folder{entry.path()};
         fs::remove_all(folder.file(saved_memory));
-        if (!known.contains(entry.path().filename()) && folder.has(never_started)) fs::remove_all(folder.path);
+        if (known.contains(entry.path().filename()) || !folder.has(never_started)) continue;
+        kill_whatever_runs_in(folder);
+        fs::remove_all(folder.path);
       }
       for (const auto& image : fs::directory_iterator(folder_ + "/images", none)) {
         for (const auto& entry : fs::directory_iterator(image, none)) kill_whatever_runs_in({entry.path()});
       }
       parts_.sweep();
     });
+  }
+
+  Task<> trim() override {
+    const auto turn = co_await trimming_.take();
+    co_await loop_.offload([this] { parts_.sweep(); });
   }
 
   Task<> settle(Time) override { co_return; }
@@ -160,6 +182,12 @@ class QemuRuntime final : public Runtime {
  private:
   [[nodiscard]] VmFolder folder_of(const std::string& id) const { return {folder_ + "/machines/" + id}; }
 
+  // So that a sweep may remove it, unless a sandbox has that id by then.
+  static void mark_as_never_started(const VmFolder& folder) {
+    folder.make();
+    write_file(folder.file(never_started), "");
+  }
+
   // When the result goes. By then its files have other names, unless something has failed.
   static std::shared_ptr<void> forget_saved_memory(const VmFolder& folder) {
     return {nullptr, [path = folder.file(saved_memory)](void*) {
@@ -174,8 +202,6 @@ class QemuRuntime final : public Runtime {
       fs::remove_all(memory.path);
       memory.make();
     });
-    // This pause is not the user's, so it must not outlast a daemon that dies.
-    folder.drop(VmFolder::paused);
     co_await dynamic_cast<Vm&>(machine).save_memory_to(memory);
     co_return memory;
   }
@@ -212,7 +238,10 @@ class QemuRuntime final : public Runtime {
 
   Loop& loop_;
   std::string folder_;
+  ContainerStore& images_;
   VmParts parts_;
+  std::map<std::string, std::shared_ptr<Vm>> spares_;
+  Turns trimming_;
 };
 
 }  // namespace

@@ -63,6 +63,7 @@ std::shared_ptr<Vm> Vm::find(Loop& loop, const VmFolder& folder) {
   }
   vm->paused_ = folder.has(VmFolder::paused);
   if (!vm->paused_) loop.spawn(unless_it_hangs(vm, vm->set_paused(false)));
+  vm->watch_health();
   return vm;
 }
 
@@ -76,6 +77,41 @@ Task<> Vm::watch(std::shared_ptr<Vm> self) {
   self->ended_ = true;
   self->changed_.notify_all();
 }
+
+Task<std::string> Vm::find_trouble() {
+  const std::uint64_t pauses = pauses_;
+  try {
+    const auto agent = co_await link_.open();
+    co_await ask_agent(*agent, {.target = "/vm/alive"}, 10s);
+    co_return "";
+  } catch (const Error&) {
+    if (ended_ || pauses != pauses_) co_return trouble_;
+  }
+  try {
+    // QEMU stops a machine whose write finds no room, and tries the write again when it is told to go on.
+    Monitor qemu = co_await Monitor::open(loop_, folder_.file(VmFolder::monitor), 2s);
+    if (co_await qemu.execute("query-status") == "io-error" && pauses == pauses_) {
+      co_await qemu.execute("cont");
+      co_return "it stands still until the host's disk has room";
+    }
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then QEMU hangs too.
+  }
+  co_return ended_ || pauses != pauses_ ? trouble_ : "its guest hangs";
+}
+
+Task<> Vm::check_health(std::shared_ptr<Vm> self) {
+  while (!co_await self->wait_for_end(after(self->trouble_.empty() ? 5s : 1s))) {
+    if (self->folder_.has(VmFolder::paused)) continue;
+    const std::string trouble = co_await self->find_trouble();
+    if (std::exchange(self->trouble_, trouble).empty() == trouble.empty()) continue;
+    // Whoever waits for the guest then dials again, and learns why.
+    if (!trouble.empty()) self->link_.close();
+    self->on_trouble();
+    if (trouble.empty()) co_await unless_it_hangs(nullptr, self->tell_time());
+  }
+}
+
+Task<> Vm::rehearse() { co_await ask_agent(link_, {.method = "POST", .target = "/exec?cmd=true"}); }
 
 Task<bool> Vm::wait_for_end(Time deadline) {
   while (!ended_ && co_await changed_.wait(deadline)) continue;
@@ -153,6 +189,7 @@ Task<> Vm::tell_time() {
 }
 
 Task<> Vm::set_paused(bool paused) {
+  ++pauses_;
   paused ? write_file(folder_.file(VmFolder::paused), "") : folder_.drop(VmFolder::paused);
   co_await execute(paused ? "stop" : "cont");
   if (folder_.has(VmFolder::paused) == paused) paused_ = paused;  // Another call may have come meanwhile.

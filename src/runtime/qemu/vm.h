@@ -23,6 +23,10 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   // For one that is stopped. It leaves `ram` and `state` in that folder.
   Task<> save_memory_to(VmFolder target);
   Task<> execute(std::string command);
+  // Runs a command, so that the first real one finds all that it needs in memory.
+  Task<> rehearse();
+  // From now on, while it runs, it is asked every few seconds whether it is there.
+  void watch_health() { loop_.spawn(check_health(shared_from_this())); }
 
   Link& link() override { return link_; }
   [[nodiscard]] int pid() const override { return pid_; }
@@ -35,7 +39,11 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   void refine(Stats&) const override {}
   [[nodiscard]] std::string last_words() const override;
 
+  [[nodiscard]] std::string trouble() const override { return trouble_; }
+
  private:
+  static Task<> check_health(std::shared_ptr<Vm> self);
+  Task<std::string> find_trouble();
   static Task<> watch(std::shared_ptr<Vm> self);
   Task<Monitor> monitor() { return Monitor::open(loop_, folder_.file(VmFolder::monitor)); }
   Task<> tell_time();
@@ -48,6 +56,8 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   Descriptor process_;
   std::uint64_t console_start_ = 0;
   bool paused_ = false;
+  std::uint64_t pauses_ = 0;
+  std::string trouble_;
   bool ended_ = false;
   Notifier changed_;
 };
