@@ -4,7 +4,6 @@
 #include <archive_entry.h>
 #include <fcntl.h>
 #include <linux/fs.h>
-#include <poll.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -54,10 +53,14 @@ class DiskWriter {
     if (!has_content) ::archive_entry_set_size(header.get(), 0);
     add_attributes(header.get(), path);
     const Fd file = has_content ? open_file(path, O_RDONLY) : Fd();
-    if (file && status.st_blocks * 512 < status.st_size) note_holes(header.get(), file.get(), status.st_size);
+    const bool has_holes = file && status.st_blocks * 512 < status.st_size;
+    if (has_holes) note_holes(header.get(), file.get(), status.st_size);
     checked(::archive_write_header(tar_.get(), header.get()));
     for (off_t done = 0; file && done < status.st_size;) {
-      const ssize_t size = ::pread(file.get(), buffer_.data(), buffer_.size(), done);
+      // The library must be given bytes for a hole too, but does not look at them.
+      const off_t data = has_holes ? ::lseek(file.get(), done, SEEK_DATA) : done;
+      const off_t hole = std::min<off_t>((data < 0 ? status.st_size : data) - done, std::ssize(buffer_));
+      const ssize_t size = hole > 0 ? hole : ::pread(file.get(), buffer_.data(), buffer_.size(), done);
       done += check(size > 0 ? size : -1, "cannot read /{}", name);
       checked(::archive_write_data(tar_.get(), buffer_.data(), size));
     }

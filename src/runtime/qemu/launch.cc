@@ -43,7 +43,8 @@ std::string emulation_options() {
     const auto second = sample();
     return (second.second - first.second) * 1'000'000 / std::chrono::nanoseconds(second.first - first.first).count();
   }();
-  return fmt::format(" mitigations=off tsc=reliable tsc_early_khz={}", kilohertz);
+  // QEMU translates a program anew for each address that it is loaded at.
+  return fmt::format(" mitigations=off norandmaps tsc=reliable tsc_early_khz={}", kilohertz);
 #else
   return {};
 #endif
@@ -61,8 +62,9 @@ std::vector<std::string> qemu_arguments(const VmShape& shape, QemuTask task, boo
   option("-display", "none");
   option("-sandbox", "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny");
   option("-machine", "microvm,memory-backend=memory,rtc=on");
-  option("-accel", shape.kvm ? "kvm" : "tcg");
-  option("-cpu", shape.kvm ? "host" : "max,la57=off");
+  option("-accel", shape.kvm ? "kvm" : "tcg,tb-size=256");
+  // Told that `rep movsb` is fast, the guest copies with it, and that is emulated a byte at a time.
+  option("-cpu", shape.kvm ? "host" : "max,la57=off,erms=off");
   option("-smp", std::to_string(shape.cpus));
   option("-m", std::to_string(shape.memory_mb));
   option("-object", fmt::format("{},id=memory,size={}M", memory, shape.memory_mb));

@@ -81,22 +81,21 @@ Task<> Vm::watch(std::shared_ptr<Vm> self) {
 Task<std::string> Vm::find_trouble() {
   const std::uint64_t pauses = pauses_;
   try {
-    const auto agent = co_await link_.open();
-    co_await ask_agent(*agent, {.target = "/vm/alive"}, 10s);
-    co_return "";
-  } catch (const Error&) {
-    if (ended_ || pauses != pauses_) co_return trouble_;
-  }
-  try {
     // QEMU stops a machine whose write finds no room, and tries the write again when it is told to go on.
     Monitor qemu = co_await Monitor::open(loop_, folder_.file(VmFolder::monitor), 2s);
     if (co_await qemu.execute("query-status") == "io-error" && pauses == pauses_) {
       co_await qemu.execute("cont");
       co_return "it stands still until the host's disk has room";
     }
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): then QEMU hangs too.
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): what counts is whether the guest answers.
   }
-  co_return ended_ || pauses != pauses_ ? trouble_ : "its guest hangs";
+  try {
+    const auto agent = co_await link_.open();
+    co_await ask_agent(*agent, {.target = "/vm/alive"}, 10s);
+    co_return "";
+  } catch (const Error&) {
+    co_return ended_ || pauses != pauses_ ? trouble_ : "its guest hangs";
+  }
 }
 
 Task<> Vm::check_health(std::shared_ptr<Vm> self) {
