@@ -28,9 +28,13 @@ berth_library(files
   USES berth_async ${ARCHIVE_LIBRARY} ${XXHASH_LIBRARY})
 
 berth_library(net
-  SOURCES base64.cc bearer.cc connection.cc exchange.cc http_client.cc http_message.cc http_server.cc relay.cc socket.cc
-          stream.cc url.cc websocket.cc
+  SOURCES base64.cc bearer.cc connection.cc exchange.cc guest_network.cc http_client.cc http_message.cc http_server.cc
+          relay.cc socket.cc stream.cc url.cc websocket.cc
   USES berth_async Boost::url)
+
+berth_library(egress
+  SOURCES address.cc frames.cc host.cc policy.cc proxy.cc refusals.cc stack.cc upstream.cc
+  USES berth_net ${CMAKE_DL_LIBS})
 
 berth_library(link
   SOURCES link.cc listener.cc multiplexer.cc serial.cc
@@ -52,7 +56,7 @@ berth_library(transfer
 berth_library(agent
   SOURCES account.cc agent.cc drive.cc file_helper.cc input_probe.cc launch.cc line_view.cc log_storage.cc
           machine_report.cc process_tree.cc reaper.cc session.cc session_input.cc session_lease.cc session_output.cc
-          session_screen.cc session_stream.cc session_table.cc spawn.cc userdata.cc vm_export.cc vm_init.cc
+          session_screen.cc session_stream.cc session_table.cc spawn.cc tunnel.cc userdata.cc vm_export.cc vm_init.cc
   USES berth_transfer)
 berth_program(berth-agent agent/main.cc berth_agent -static)
 
@@ -65,15 +69,15 @@ berth_library(runtime
           container/machine.cc container/oci.cc container/records.cc container/seccomp_policy.cc container/starter.cc
           container/store.cc container/trees.cc container/user_namespace.cc images.cc qemu/disk_import.cc
           qemu/folder.cc qemu/launch.cc qemu/migration.cc qemu/monitor.cc qemu/parts.cc qemu/qemu_runtime.cc qemu/vm.cc
-          runtime.cc tool.cc
-  USES berth_attach berth_image ${SECCOMP_LIBRARY})
+          jail.cc network.cc runtime.cc tool.cc
+  USES berth_attach berth_egress berth_image ${SECCOMP_LIBRARY})
 
 berth_library(daemon
   SOURCES api/create_routes.cc api/file_routes.cc api/found_session.cc api/guest_routes.cc api/image_routes.cc
           api/instance_routes.cc api/lease.cc api/progress.cc api/readiness.cc
           api/orchestrator_socket.cc api/pty_socket.cc api/sandbox_routes.cc api/secret_routes.cc api/session_routes.cc
           api/system_routes.cc api/terminal_routes.cc api/transcript_routes.cc caps.cc config.cc daemon.cc
-          events.cc home_claim.cc limits.cc pools.cc record.cc sandbox.cc sandbox_snapshots.cc sandboxes.cc secrets.cc
+          events.cc forwards.cc home_claim.cc limits.cc pools.cc record.cc sandbox.cc sandbox_snapshots.cc sandboxes.cc secrets.cc
           store.cc transcript/archive.cc
           transcript/search.cc transcript/transcript.cc transcript/transcripts.cc
   USES berth_runtime berth_transfer ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
@@ -85,7 +89,7 @@ berth_library(client
 
 berth_library(cli
   SOURCES arguments.cc asciicast.cc command_verbs.cc daemon_verbs.cc detach_keys.cc env_file.cc file_verbs.cc flags.cc
-          foreground.cc git_ends.cc git_verbs.cc guest_path.cc image_verbs.cc job_folders.cc output.cc pool_verbs.cc
+          foreground.cc forward_verbs.cc git_ends.cc git_verbs.cc guest_path.cc image_verbs.cc job_folders.cc output.cc pool_verbs.cc
           sandbox_verbs.cc screen_formats.cc
           secret_verbs.cc session_choice.cc session_verbs.cc stdio.cc sync_verbs.cc terminal.cc transfer_output.cc
           tui_verbs.cc verb.cc

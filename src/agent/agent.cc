@@ -7,6 +7,7 @@
 #include "agent/line_view.h"
 #include "agent/machine_report.h"
 #include "agent/session_stream.h"
+#include "agent/tunnel.h"
 #include "agent/userdata.h"
 #include "agent/vm_export.h"
 #include "agent/vm_init.h"
@@ -15,6 +16,7 @@
 #include "base/process.h"
 #include "link/serial.h"
 #include "net/bearer.h"
+#include "net/guest_network.h"
 #include "session/key.h"
 #include "transfer/secret_view.h"
 
@@ -70,6 +72,7 @@ void Agent::add_routes() {
   }
   server_.route("POST", "/secrets/materialize",
                 [this](Exchange& exchange) { return serve_materialize(exchange, dial_own_files()); });
+  server_.route("GET", "/tunnel", [this](Exchange& exchange) { return serve_tunnel(loop_, exchange); });
   server_.route("GET", "/files", [this](Exchange& exchange) { return upgrade_to_files(exchange); });
 
   const auto session_of = [this](const Exchange& exchange) { return sessions_.get(exchange.path()[1]); };
@@ -201,6 +204,7 @@ Task<> Agent::set_up_vm(Exchange& exchange) {
   co_await loop_.offload([&] {
     take_identity(setup);
     make_working_folder(setup.guest);
+    setup.guest.has_network ? name_the_resolver() : unplug_network();
   });
   context_.settings.guest = setup.guest;
   ++setups_;

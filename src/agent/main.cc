@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "net/bearer.h"
+#include "net/guest_network.h"
 
 namespace berth {
 namespace {
@@ -120,6 +121,7 @@ GuestSetup read_setup(const Options& options) {
   Loop loop;
   const GuestSetup setup = read_setup(options);
   make_working_folder(setup);
+  if (setup.has_network) name_the_resolver();
   Agent agent(loop, {setup, raise_descriptor_limit(), is_init}, token);
   for (const auto& address : options.listen) log::info("listening", {{"address", agent.listen(address)}});
   for (const auto& address : options.line_listen) log::info("listening", {{"lines", agent.listen_for_lines(address)}});

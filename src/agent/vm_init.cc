@@ -2,11 +2,9 @@
 
 #include <fcntl.h>
 #include <linux/random.h>
-#include <net/if.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/reboot.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -20,6 +18,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "net/guest_network.h"
 
 namespace berth {
 namespace {
@@ -51,14 +50,6 @@ std::string await_device(std::string_view prefix) {
   fail(Fault::failed, "the kernel has found no {}", prefix);
 }
 
-void raise_loopback() {
-  ifreq request{};
-  std::ranges::copy("lo", std::begin(request.ifr_name));
-  request.ifr_flags = IFF_UP | IFF_LOOPBACK | IFF_RUNNING;
-  check(::ioctl(Fd(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)).get(), SIOCSIFFLAGS, &request),
-        "cannot bring up the loopback");
-}
-
 }  // namespace
 
 Fd boot_vm() {
@@ -84,7 +75,9 @@ Fd boot_vm() {
        {std::pair("fd", "fd"), {"stdin", "fd/0"}, {"stdout", "fd/1"}, {"stderr", "fd/2"}}) {
     fs::create_symlink(fs::path("/proc/self") / target, fs::path("/dev") / name);
   }
-  raise_loopback();
+  raise_interface("lo");
+  std::ignore = write_control_file("/proc/sys/net/ipv6/conf/eth0/disable_ipv6", "1");
+  configure_guest_interface();
   std::ignore = write_control_file("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
   std::ignore = write_control_file("/proc/self/oom_score_adj", "-1000");
   return open_file(await_device("/dev/vport"), O_RDWR);
@@ -119,6 +112,12 @@ void take_identity(const VmSetup& setup) {
   } catch (const std::exception& error) {
     log::error("cannot write the machine's name", {{"error", error.what()}});
   }
+}
+
+void unplug_network() {
+  std::error_code gone;
+  const fs::path device = fs::canonical(fmt::format("/sys/class/net/{}/device", guest_network::interface), gone);
+  if (!gone) std::ignore = write_control_file(device / "driver/unbind", device.filename().native());
 }
 
 void power_off() {

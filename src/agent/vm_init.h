@@ -15,6 +15,9 @@ Fd boot_vm();
 void take_identity(const VmSetup& setup);
 void set_clock(std::int64_t unix_ms);
 
+// Every machine of one template has the same devices, so one without a network must hide its own.
+void unplug_network();
+
 // Once all other processes have ended.
 [[noreturn]] void power_off();
 

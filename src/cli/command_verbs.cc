@@ -53,7 +53,7 @@ Task<int> run(Invocation& call) {
   if (!folders.has_results()) request.sole_session = plan.key;
   request.persistent = false;
   request.secrets = command_flags.environment().secrets();
-  const Instance sandbox = co_await client.create(std::move(request), tell_on_terminal, sandbox_flags.wait());
+  const Instance sandbox = co_await client.create(std::move(request), tell_progress, sandbox_flags.wait());
   const std::string& id = sandbox.id;
 
   int status = 0;
@@ -108,7 +108,7 @@ Task<int> shell(Invocation& call) {
   if (::isatty(STDIN_FILENO) != 0) give_terminal(command);
   std::string sandbox;
   if (!call.names_sandbox() && (co_await call.client().list()).empty()) {
-    sandbox = (co_await call.client().create({})).name;
+    sandbox = (co_await call.client().create({}, tell_progress)).name;
     tell(fmt::format("made the sandbox {0}; it stays until: berth rm {0}", sandbox));
   } else {
     sandbox = co_await call.sandbox();

@@ -37,6 +37,9 @@ class LabelFlags {
   std::vector<std::string> pairs_;
 };
 
+// [HOST:]GUEST
+Forward parse_forward(std::string_view text);
+
 class SandboxFlags {
  public:
   explicit SandboxFlags(Arguments& arguments);
@@ -54,6 +57,10 @@ class SandboxFlags {
   std::optional<std::string> disk_;
   std::optional<std::string> processes_;
   std::optional<std::string> ttl_;
+  std::optional<std::string> network_;
+  std::vector<std::string> allow_;
+  std::vector<std::string> forwards_;
+  std::vector<std::string> mounts_;
   std::optional<std::string> userdata_file_;
   std::optional<std::string> wait_;
   std::optional<std::string> wait_timeout_;

@@ -34,7 +34,7 @@ std::vector<std::string> parse_words(Invocation& call, const std::string& names,
 }
 
 Task<int> make_and_print(Invocation& call, std::string way, ImageRequest request) {
-  const ImageInfo image = co_await call.client().make_image(std::move(way), std::move(request), tell_on_terminal);
+  const ImageInfo image = co_await call.client().make_image(std::move(way), std::move(request), tell_progress);
   call.json() ? print_json(image) : print_table({{image.name}});
   co_return 0;
 }

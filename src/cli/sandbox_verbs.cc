@@ -41,7 +41,9 @@ Task<int> create(Invocation& call) {
   CreateRequest request = flags.request();
   request.env = environment.environment();
   request.secrets = environment.secrets();
-  const Instance instance = co_await call.client().create(std::move(request), tell_on_terminal, flags.wait());
+  const Instance instance = co_await call.client().create(std::move(request), tell_progress, flags.wait());
+  for (const Forward& forward : instance.forwards.value_or(std::vector<Forward>()))
+    tell_on_terminal(fmt::format("127.0.0.1:{} leads to its port {}", forward.host_port, forward.guest_port));
   co_return show(call, instance, {{instance.name}});
 }
 
@@ -78,6 +80,12 @@ Task<int> status(Invocation& call) {
               {"processes", fmt::format("up to {}", instance.max_processes)},
               {"when stopped", instance.persistent ? "kept" : "removed"},
               {"created", fmt::format("{} ({} ago)", instance.created_at, age_of(instance))}};
+  table.push_back({"network", instance.allow && instance.network == "none" ? "only what is allowed" : instance.network});
+  if (instance.allow) table.push_back({"allowed", join(*instance.allow, " ")});
+  for (const Forward& forward : instance.forwards.value_or(std::vector<Forward>()))
+    table.push_back({"forward", fmt::format("127.0.0.1:{} to {}", forward.host_port, forward.guest_port)});
+  for (const Mount& mount : instance.mounts.value_or(std::vector<Mount>()))
+    table.push_back({"mount", fmt::format("{} at {}{}", mount.host, mount.guest, mount.read_only ? ", read-only" : "")});
   if (instance.expires_at) table.push_back({"stops at", *instance.expires_at});
   if (instance.tags) table.push_back({"labels", labels_of(instance)});
   if (instance.error) table.push_back({"error", *instance.error});

@@ -1,8 +1,14 @@
 #include "cli/verb.h"
 
+#include "cli/output.h"
+
 #include "base/text.h"
 
 namespace berth {
+
+void tell_progress(std::string_view line, Client::Line kind) {
+  kind == Client::Line::warning ? tell(line) : tell_on_terminal(line);
+}
 
 int exit_status(const std::exception& error) {
   if (dynamic_cast<const UsageError*>(&error) != nullptr) return 2;

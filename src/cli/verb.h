@@ -46,10 +46,14 @@ struct Verb {
 // 1 failed, 2 wrong usage, 3 conflict, 4 not allowed, 5 timed out.
 int exit_status(const std::exception& error);
 
+// A warning is for everyone, and progress only for a person at a terminal.
+void tell_progress(std::string_view line, Client::Line kind);
+
 std::vector<Verb> command_verbs();
 std::vector<Verb> sandbox_verbs();
 std::vector<Verb> image_verbs();
 std::vector<Verb> pool_verbs();
+std::vector<Verb> forward_verbs();
 std::vector<Verb> file_verbs();
 std::vector<Verb> sync_verbs();
 std::vector<Verb> git_verbs();

@@ -102,8 +102,8 @@ Task<CreateEvent> Client::post_with_progress(std::string target, std::string bod
   CreateEvent last;
   const auto on_body = by_lines([&](std::string_view line) {
     last = from_json<CreateEvent>(line);
-    if ((last.phase == "image" || last.phase == "userdata" || last.phase == "bootstrap") && on_line)
-      on_line(last.message.value_or(""));
+    if (on_line && last.message && last.phase != "wait_agent" && last.phase != "error")
+      on_line(*last.message, last.phase == "warning" ? Line::warning : Line::progress);
   });
   co_await fetch({.method = "POST", .target = std::move(target), .body = std::move(body), .on_body = on_body});
   if (last.phase != "ready")
@@ -146,6 +146,12 @@ Task<ActionReply> Client::suspend(std::string sandbox) {
 }
 Task<Instance> Client::restore(std::string sandbox) { return call<Instance>("POST", path_of(sandbox, "/restore")); }
 Task<ActionReply> Client::keep(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/keep")); }
+Task<Forward> Client::add_forward(std::string sandbox, Forward forward) {
+  return call<Forward>("POST", path_of(sandbox, "/forwards"), to_json(forward));
+}
+Task<ActionReply> Client::remove_forward(std::string sandbox, std::uint16_t host_port) {
+  return call<ActionReply>("DELETE", path_of(sandbox, fmt::format("/forwards/{}", host_port)));
+}
 Task<Health> Client::health(std::string sandbox) { return call<Health>("GET", path_of(sandbox, "/agent/health")); }
 Task<Stats> Client::stats(std::string sandbox) { return call<Stats>("GET", path_of(sandbox, "/stats")); }
 Task<LogReply> Client::console(std::string sandbox) { return call<LogReply>("GET", path_of(sandbox, "/logs")); }

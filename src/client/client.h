@@ -44,7 +44,8 @@ class Client {
   [[nodiscard]] const Endpoint& endpoint() const { return endpoint_; }
 
   // Takes each line of progress, while an image is fetched or built.
-  using OnLine = std::function<void(std::string_view)>;
+  enum class Line : std::uint8_t { progress, warning };
+  using OnLine = std::function<void(std::string_view, Line)>;
 
   // What `create` waits for: agent, userdata or bootstrap. The timeout is a duration. Empty ones are the defaults.
   struct Wait {
@@ -64,6 +65,8 @@ class Client {
   Task<ActionReply> suspend(std::string sandbox);
   Task<Instance> restore(std::string sandbox);
   Task<ActionReply> keep(std::string sandbox);
+  Task<Forward> add_forward(std::string sandbox, Forward forward);
+  Task<ActionReply> remove_forward(std::string sandbox, std::uint16_t host_port);
   Task<Health> health(std::string sandbox);
   Task<Stats> stats(std::string sandbox);
   Task<LogReply> console(std::string sandbox);

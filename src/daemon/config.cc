@@ -83,6 +83,11 @@ constexpr auto settings = std::to_array<Setting<Config>>({
        if (value != "container" && value != "qemu") fail(Fault::invalid, "it is container or qemu");
        config.runtime = value;
      }},
+    {"network",
+     [](Config& config, Text value) {
+       if (value != "open" && value != "none") fail(Fault::invalid, "it is open or none");
+       config.network_is_open = value == "open";
+     }},
     {"kernel", [](Config& config, Text value) { config.kernel = value; }},
     {"debian_mirror", [](Config& config, Text value) { config.debian_mirror = value; }},
     {"abandon_after", [](Config& config, Text value) { config.abandon_after = parse_duration(value); }},

@@ -23,6 +23,7 @@ struct Config {
   std::optional<TcpAddress> listen;
   std::string oci_runtime;
   std::string runtime = "container";
+  bool network_is_open = true;
   std::string kernel;
   std::string debian_mirror;
   Duration abandon_after = std::chrono::minutes(5);

@@ -12,6 +12,7 @@
 #include "daemon/daemon.h"
 #include "daemon/home_claim.h"
 #include "runtime/container/helper.h"
+#include "runtime/network.h"
 #include "runtime/qemu/launch.h"
 
 namespace berth {
@@ -60,6 +61,7 @@ int run(const std::vector<std::string>& arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
   if (first == helper_word) return run_helper(std::span(arguments).subspan(1));
   if (first == qemu_helper_word) return run_qemu_helper(std::span(arguments).subspan(1));
+  if (first == network_helper_word) return run_network_helper();
   if (first == "--help" || first == "-h") return write_all(STDOUT_FILENO, usage) == 0 ? 0 : 1;
   if (first == "--version") return write_all(STDOUT_FILENO, fmt::format("berthd {}\n", version())) == 0 ? 0 : 1;
   if (arguments.size() == (first == "--background" ? 1 : 0)) serve(!arguments.empty());

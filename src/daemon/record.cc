@@ -5,19 +5,23 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "daemon/forwards.h"
 #include "daemon/limits.h"
+#include "egress/policy.h"
+#include "egress/proxy.h"
 #include "image/host_image.h"
 #include "image/tools.h"
 #include "protocol/codec.h"
 #include "protocol/described.h"
 #include "protocol/file_messages.h"
 #include "runtime/described.h"
+#include "runtime/network.h"
 #include "session/key.h"
 
 namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
-BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, created_at,
+BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, network, network_is_optional, forwards, mounts, created_at,
               started_at, stopped_at, suspended_at, failure, ttl_ms, sole_session, owner, paused, busy_when_paused)
 
 namespace {
@@ -40,12 +44,28 @@ void validate_labels(const Labels& labels) {
   if (bytes > most_bytes) fail(Fault::invalid, "a sandbox's labels are limited to {} bytes in all", most_bytes);
 }
 
+NetworkSpec network_for(const CreateRequest& request, const Config& config) {
+  const bool open = request.network == "open" || request.network == "slirp";
+  if (!open && !request.network.empty() && request.network != "none")
+    fail(Fault::invalid, "the network is open or none, not \"{}\"", printable(request.network.substr(0, 80)));
+  if (request.network == "none" && !request.allow.empty())
+    fail(Fault::invalid, "a sandbox without a network can be allowed nothing; give only what to allow");
+  std::ignore = egress::Policy(open, request.allow);
+  return {open || (request.network.empty() && request.allow.empty() && config.network_is_open), request.allow};
+}
+
 }  // namespace
+
+bool widens_network(const CreateRequest& request, const Config& config) {
+  const NetworkSpec network = network_for(request, config);
+  return config.network_is_open ? egress::Policy(network.open, network.allow).names_an_address() : network.any();
+}
 
 SandboxRecord record_for(const CreateRequest& request, const Config& config) {
   if (!request.name.empty()) validate_name(request.name);
   validate_labels(request.tags);
   validate(request.env);
+  validate(request.forwards);
   for (const SecretUse& use : request.secrets) {
     validate_secret_name(use.name);
     if (!use.env.empty()) validate(Environment{{use.env, ""}});
@@ -68,6 +88,10 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
       .tags = request.tags,
       .env = request.env,
       .secrets = request.secrets,
+          .network = network_for(request, config),
+          .network_is_optional = request.network.empty() && request.allow.empty(),
+          .forwards = request.forwards,
+          .mounts = request.mounts,
       .created_at = unix_ms(),
       .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
       .sole_session = request.sole_session};
@@ -83,6 +107,8 @@ SandboxRecord record_like(const SandboxRecord& parent, const std::string& name) 
           .tags = parent.tags,
           .env = parent.env,
           .secrets = parent.secrets,
+          .network = parent.network,
+          .mounts = parent.mounts,
           .created_at = unix_ms(),
           .ttl_ms = parent.ttl_ms};
 }
@@ -93,12 +119,16 @@ MachineSpec spec_of(const SandboxRecord& record, const Config& config) {
                    .cwd = image.workdir.empty() ? std::string(host_image::working_folder) : image.workdir,
                    .user = image.user,
                    .abandon_after_ms = config.abandon_after.count(),
+                   .has_network = record.network.any(),
                    .sole_session = record.sole_session};
+  if (needs_proxy(record.network)) setup.env.merge(egress::proxy_variables());
   setup.env.insert(image.env.begin(), image.env.end());
   return {.id = record.id,
           .name = record.name,
           .image = record.base,
           .limits = record.limits,
+          .network = record.network,
+          .mounts = record.mounts,
           .throwaway = !record.persistent,
           .setup = std::move(setup)};
 }
@@ -120,7 +150,11 @@ Instance describe(const SandboxRecord& record, SandboxStatus status) {
                     .max_processes = limits.processes.value,
                     .image = record.image,
                     .runtime = record.runtime,
-                    .created_at = rfc3339_millis(record.created_at)};
+                    .created_at = rfc3339_millis(record.created_at),
+                    .network = record.network.open ? "open" : "none"};
+  if (!record.network.allow.empty()) instance.allow = record.network.allow;
+  if (!record.forwards.empty()) instance.forwards = record.forwards;
+  if (!record.mounts.empty()) instance.mounts = record.mounts;
   if (status == SandboxStatus::stopped && record.stopped_at >= record.started_at) {
     instance.stopped_at = rfc3339_millis(record.stopped_at);
   }

@@ -27,6 +27,10 @@ struct SandboxRecord {
   Labels tags;
   Environment env;
   std::vector<SecretUse> secrets;
+  NetworkSpec network;
+  bool network_is_optional = false;  // Nobody asked for it, so it is left out where the host can give none.
+  std::vector<Forward> forwards;
+  std::vector<Mount> mounts;
   std::int64_t created_at = 0;
   std::int64_t started_at = 0;
   std::int64_t stopped_at = 0;  // When a daemon saw that its machine had ended.
@@ -41,6 +45,9 @@ struct SandboxRecord {
 
 // Fails with Fault::invalid. The name is left empty if none was asked for.
 SandboxRecord record_for(const CreateRequest& request, const Config& config);
+
+// Whether it asks to reach more than a sandbox does by default.
+bool widens_network(const CreateRequest& request, const Config& config);
 
 // For a fork: persistent, with the parent's settings and a new id. The name may be empty.
 SandboxRecord record_like(const SandboxRecord& parent, const std::string& name);

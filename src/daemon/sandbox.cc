@@ -25,6 +25,9 @@ Instance Sandbox::instance() const {
   if (hangs()) instance.error = machine_->trouble();
   if (error_) instance.error = error_;
   if (machine_) instance.pid = machine_->pid();
+  if (instance.forwards) {
+    for (Forward& forward : *instance.forwards) forward.error = forwards_.error_of(forward.host_port);
+  }
   return instance;
 }
 
@@ -116,6 +119,13 @@ void Sandbox::take_up() {
     if (self->record_.phase != Phase::made) co_return co_await self->destroy();
     if (!self->machine_) co_return co_await self->clear_up();
     self->adopt(self->machine_);
+    for (const Forward& forward : self->record_.forwards) {
+      try {
+        self->listen_for(forward);
+      } catch (const Error& error) {
+        self->forwards_.note_error(forward.host_port, error.what());
+      }
+    }
     if (self->record_.owner) self->context_.loop.spawn(watch_owner(self));
     if (!self->machine_->paused() || self->record_.paused) co_return;
     co_await self->machine_->set_paused(false);
@@ -139,7 +149,11 @@ Task<> Sandbox::start(Time deadline) {
 Task<> Sandbox::boot(Time deadline) {
   context_.require_room(record_.limits);
   booting_ = true;
-  const std::shared_ptr<void> until_it_runs(nullptr, [this](void*) { booting_ = false; });
+  const std::shared_ptr<void> until_it_runs(nullptr, [this](void*) {
+    booting_ = false;
+    if (!machine_) forwards_.close_all();
+  });
+  for (Forward& forward : record_.forwards) forward.host_port = listen_for(forward);
   record_.started_at = unix_ms();
   record_.failure.clear();
   record_.paused = false;
@@ -161,6 +175,37 @@ Task<> Sandbox::boot(Time deadline) {
     log::error("cannot renew a secret", {{"name", record_.name}, {"error", error.what()}});
   }
   adopt(machine);
+}
+
+std::uint16_t Sandbox::listen_for(Forward forward) {
+  return forwards_.listen(std::move(forward), [weak = weak_from_this()] {
+    const auto self = weak.lock();
+    return self && self->status() == SandboxStatus::running ? self->machine_ : nullptr;
+  });
+}
+
+Task<Forward> Sandbox::add_forward(Forward forward) {
+  const auto turn = co_await begin_change();
+  std::vector<Forward> all = record_.forwards;
+  all.push_back(forward);
+  validate(all);
+  forward.host_port = listen_for(forward);
+  if (!machine_) forwards_.close_all();
+  record_.forwards.push_back(forward);
+  const auto take_back = [&]() -> Task<> {
+    forwards_.close(forward.host_port);
+    co_return record_.forwards.pop_back();
+  };
+  co_await or_undo(save(), take_back());
+  co_return forward;
+}
+
+Task<> Sandbox::remove_forward(std::uint16_t host_port) {
+  const auto turn = co_await begin_change();
+  if (std::erase_if(record_.forwards, [&](const Forward& forward) { return forward.host_port == host_port; }) == 0)
+    fail(Fault::not_found, "sandbox {} has no forward from port {}", record_.name, host_port);
+  forwards_.close(host_port);
+  co_await save();
 }
 
 void Sandbox::adopt(std::shared_ptr<Machine> machine) {
@@ -197,6 +242,7 @@ Task<> Sandbox::end_machine() {
 
 Task<> Sandbox::clear_up() {
   if (!record_.persistent) co_return co_await destroy();
+  forwards_.close_all();
   const bool ran = std::exchange(machine_, nullptr) != nullptr;
   const bool is_news = record_.stopped_at < record_.started_at;
   if (is_news) record_.stopped_at = std::max(unix_ms(), record_.started_at);
@@ -245,6 +291,7 @@ Task<> Sandbox::remove(Removal removal) {
 }
 
 Task<> Sandbox::destroy() {
+  forwards_.close_all();
   try {
     // Any other is removed by the next daemon as soon as its machine has ended, and needs no mark.
     if (std::exchange(record_.phase, Phase::removing) == Phase::made && record_.persistent) {

@@ -11,6 +11,7 @@
 #include "async/loop.h"
 #include "async/turns.h"
 #include "daemon/config.h"
+#include "daemon/forwards.h"
 #include "daemon/record.h"
 #include "daemon/secrets.h"
 #include "daemon/store.h"
@@ -54,7 +55,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   enum class Start : std::uint8_t { now, later };
 
   Sandbox(const SandboxContext& context, Runtime& runtime, SandboxRecord record)
-      : context_(context), runtime_(runtime), record_(std::move(record)) {}
+      : context_(context), runtime_(runtime), record_(std::move(record)), forwards_(context.loop) {}
 
   // The first call is one of these two. A failed `create` leaves nothing.
   // `prepare` is done once its agent answers.
@@ -65,6 +66,9 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> start(Time deadline);
   Task<> stop();
   Task<> set_paused(bool paused);
+  // Gives it with the port that it got.
+  Task<Forward> add_forward(Forward forward);
+  Task<> remove_forward(std::uint16_t host_port);
   // Makes it persistent, and frees it from the process that it was to end with.
   Task<> keep();
   // Its files as they are now. Hold the images until the result is in use.
@@ -98,6 +102,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   Task<> save();
   Task<> save_if_possible();
   Task<> boot(Time deadline);
+  std::uint16_t listen_for(Forward forward);
   void adopt(std::shared_ptr<Machine> machine);
   Task<> flush_if_possible();
   Task<> end_machine();
@@ -111,6 +116,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   const SandboxContext& context_;
   Runtime& runtime_;
   SandboxRecord record_;
+  Forwards forwards_;
   Turns turns_;
   std::shared_ptr<Machine> machine_;
   std::optional<Descriptor> owner_;

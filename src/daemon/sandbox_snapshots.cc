@@ -44,6 +44,7 @@ Task<> Sandbox::suspend() {
   co_await machine_->set_paused(true);
   co_await or_undo(runtime_.suspend(record_.id, *machine_), machine_->set_paused(was_paused));
   const auto machine = std::exchange(machine_, nullptr);
+  forwards_.close_all();
   machine->kill();
   co_await machine->wait_for_end(after(stop_patience));
   co_await runtime_.tidy(record_.id);

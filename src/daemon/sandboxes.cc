@@ -76,6 +76,12 @@ Task<std::shared_ptr<Sandbox>> Sandboxes::create(SandboxRecord record, Creation 
   try {
     require_place_for(record);
     require_room(record.limits, 1);
+    const std::string obstacle = record.network.any() ? runtimes_.at(record.runtime)->network_obstacle() : "";
+    if (!obstacle.empty()) {
+      if (!record.network_is_optional) fail(Fault::invalid, "a sandbox can have no network here: {}", obstacle);
+      record.network = {};
+      co_await how.warn("the sandbox has no network: " + obstacle);
+    }
     record.image = (co_await images_.obtain(record.image, how.report)).name;
     const std::string notice(runtimes_.at(record.runtime)->notice());
     if (!notice.empty() && record.persistent) co_await how.report(notice);  // A run's terminal is its command's.

@@ -37,6 +37,7 @@ class Sandboxes {
   struct Creation {
     Duration patience = usual_patience;        // From when the image is there.
     ReportProgress report = report_to_nobody;  // Until then.
+    ReportProgress warn = report_to_nobody;
     std::function<Task<>()> on_starting = []() -> Task<> { co_return; };
     std::function<Task<>(Link&)> prepare;
     bool id_is_known = false;  // Otherwise it may take a spare from a pool, with that one's id.

@@ -20,9 +20,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each after those that it needs. One that is missing is taken to be built in.
-constexpr std::array<std::string_view, 10> needed_modules{"virtio_ring",    "virtio", "virtio_mmio",    "virtio_blk",
-                                                          "virtio_console", "crc16",  "crc32c_generic", "mbcache",
-                                                          "jbd2",           "ext4"};
+constexpr auto needed_modules = std::to_array<std::string_view>({"virtio_ring", "virtio", "virtio_mmio", "virtio_blk", "virtio_console", "crc16",
+     "crc32c_generic", "mbcache", "jbd2", "ext4", "failover", "net_failover", "dimlib", "virtio_net", "fuse"});
 
 std::string unpacked(Fd file, const std::string& shown) {
   Unpacker unpacker(std::move(file), shown);
@@ -49,6 +48,8 @@ std::string elf_within(const std::string& image, const std::string& shown) {
 }
 
 }  // namespace
+
+size_t count_of_needed_modules() { return needed_modules.size(); }
 
 void prepare_kernel(const std::string& vmlinuz, const std::string& modules, const std::string& folder) {
   fs::create_directories(folder + "/modules");

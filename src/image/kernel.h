@@ -12,4 +12,7 @@ void prepare_kernel(const std::string& vmlinuz, const std::string& modules, cons
 // The agent as /init, and those modules.
 void write_initrd(const std::string& agent, const std::string& kernel_folder, const std::string& path);
 
+// A kernel that was prepared with another count lacks some.
+size_t count_of_needed_modules();
+
 }  // namespace berth

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 
 #include "async/notifier.h"
+#include "async/together.h"
 
 namespace berth {
 namespace {
@@ -46,6 +47,16 @@ Task<> relay(Connection& from, Connection& to) {
       co_return co_await splice_all(*source, *target);
     }
   } while (co_await from.fill() == Connection::Filled::more);
+}
+
+Task<> splice_together(Connection& one, Connection& other) {
+  const auto one_way = [](Connection& from, Connection& to) -> Task<> {
+    co_await relay(from, to);
+    to.stream().end_writing();
+    // Unless `from` has ended, it is `to` that takes no more, and the sender must learn of that.
+    if (!from.peer_has_left()) to.interrupt_reading();
+  };
+  co_await together(one_way(one, other), one_way(other, one), [] {});
 }
 
 }  // namespace berth

@@ -106,6 +106,7 @@ struct GuestSetup {
   std::string not_found_hint;
   std::int64_t abandon_after_ms = 300'000;
   std::uint64_t memory_bytes = 0;
+  bool has_network = false;
 
   // Stand-ins for cgroups, set on each command. 0 is none.
   std::uint64_t data_rlimit = 0;
@@ -118,6 +119,9 @@ struct GuestSetup {
 
 // What follows the 101 of a VM's /vm/files: its disk as a tar, and then this name again if that is whole.
 inline constexpr std::string_view vm_files_protocol = "berth-tar.v1";
+
+// What follows the 101 of /tunnel: the bytes of a TCP connection.
+inline constexpr std::string_view tunnel_protocol = "berth-tunnel.v1";
 
 // Of a VM that waits in a pool. No sandbox can have it.
 inline constexpr std::string_view spare_hostname = "SPARE";

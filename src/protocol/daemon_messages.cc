@@ -10,12 +10,15 @@ namespace berth {
 BOOST_DESCRIBE_ENUM(Verdict, ok, warning, failed)
 
 BERTH_MESSAGE(CreateRequest, name, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime, tags, env,
-              secrets, ttl, sole_session, from, from_pool, userdata, ends_with_caller)
+              secrets, network, allow, forwards, mounts, ttl, sole_session, from, from_pool, userdata, ends_with_caller)
 BOOST_DESCRIBE_STRUCT(PoolInfo, (), (image, cpus, memory_mb, disk_gb, desired, ready, error))
 BERTH_MESSAGE(PoolStatus, enabled, desired, ready, pools)
 BERTH_MESSAGE(DrainReply, drained)
 BERTH_MESSAGE(Instance, id, name, status, persistent, cpus, memory_mb, disk_gb, max_processes, image, runtime,
-              created_at, suspended_at, expires_at, stopped_at, tags, error, pid)
+              created_at, suspended_at, expires_at, stopped_at, network, allow, forwards, mounts, tags, error, pid)
+BERTH_JSON(Forward)
+BOOST_DESCRIBE_STRUCT(SandboxForward, (), (sandbox, host_port, guest_port, error))
+BERTH_JSON(std::vector<SandboxForward>)
 BERTH_JSON(std::vector<Instance>)
 BERTH_MESSAGE(ImageInfo, name, source, size, created_at, env, user, workdir)
 BERTH_JSON(std::vector<ImageInfo>)
@@ -46,7 +49,7 @@ CreateRequest parse_create_request(std::string_view body) {
   codec::decode(value, request, "the JSON");
 
   const boost::json::object& fields = value.get_object();
-  codec::refuse_fields(fields, {"gpu", "network", "forwards", "mounts", "socket_forwards"});
+  codec::refuse_fields(fields, {"gpu", "socket_forwards"});
   if (request.from_pool && !request.from.empty()) fail(Fault::invalid, "give from or from_pool, but not both");
   if (const auto* arch = fields.if_contains("arch"); codec::asks_for_something(arch) && *arch != host_architecture) {
     fail(Fault::invalid, "\"arch\" must be the host's, which is {}", host_architecture);

@@ -20,6 +20,29 @@ struct SecretUse {
   std::string path;
 };
 
+// A port of the host's loopback that leads to one of the guest's. A host port of 0 asks for a free one.
+struct Forward {
+  std::uint16_t host_port = 0;
+  std::uint16_t guest_port = 0;
+  std::optional<std::string> proto;
+  std::optional<std::string> error;  // Why it does not listen, although the sandbox runs.
+};
+
+// As `berth fwd ls` gives it.
+struct SandboxForward {
+  std::string sandbox;
+  std::uint16_t host_port = 0;
+  std::uint16_t guest_port = 0;
+  std::optional<std::string> error;
+};
+
+// A folder of the host that a sandbox sees. Both paths are absolute.
+struct Mount {
+  std::string host;
+  std::string guest;
+  bool read_only = false;
+};
+
 // A limit of 0 asks for the default.
 struct CreateRequest {
   std::string name;
@@ -33,6 +56,10 @@ struct CreateRequest {
   Labels tags;
   Environment env;
   std::vector<SecretUse> secrets;
+  std::string network;  // open or none. If empty, the default, or with `allow` nothing but those.
+  std::vector<std::string> allow;
+  std::vector<Forward> forwards;
+  std::vector<Mount> mounts;
   std::string ttl;
   std::string sole_session;       // The key of a session; the sandbox stops when that is over.
   std::string from;               // A sandbox to fork. Then only the name counts.
@@ -63,6 +90,10 @@ struct Instance {
   std::string suspended_at = "0001-01-01T00:00:00Z";
   std::optional<std::string> expires_at;
   std::optional<std::string> stopped_at;
+  std::string network;  // open or none, beside what is allowed.
+  std::optional<std::vector<std::string>> allow;
+  std::optional<std::vector<Forward>> forwards;
+  std::optional<std::vector<Mount>> mounts;
   std::optional<Labels> tags;
   std::optional<std::string> error;
   std::optional<int> pid;

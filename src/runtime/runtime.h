@@ -26,11 +26,21 @@ struct Limits {
   Limit processes;
 };
 
+// What a machine may reach.
+struct NetworkSpec {
+  [[nodiscard]] bool any() const { return open || !allow.empty(); }
+
+  bool open = false;
+  std::vector<std::string> allow;
+};
+
 struct MachineSpec {
   std::string id;
   std::string name;
   Image image;
   Limits limits;
+  NetworkSpec network;
+  std::vector<Mount> mounts;
   bool throwaway = false;  // It is never started again, so its disk need not survive a crash.
   bool spare = false;      // It waits for a second `start`, which makes it a sandbox. A sweep removes it until then.
   GuestSetup setup;
@@ -109,6 +119,8 @@ class Runtime {
   [[nodiscard]] virtual std::string console(const std::string& id) const = 0;
 
   virtual Task<std::vector<Finding>> diagnose() = 0;
+  // Why its machines can have no network here, with the fix. Empty if they can.
+  [[nodiscard]] virtual std::string network_obstacle() const = 0;
   // What a person should know of each new machine, if anything.
   [[nodiscard]] virtual std::string_view notice() const { return {}; }
 };

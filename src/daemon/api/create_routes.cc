@@ -38,6 +38,7 @@ Task<> create_as(const Api& api, Exchange& exchange, CreateRequest request) {
   co_await with_progress(exchange, [&](ReportPhase report) -> Task<CreateEvent> {
     Time deadline;
     how.report = std::bind_front(report, "image");
+    how.warn = std::bind_front(report, "warning");
     how.on_starting = [&] {
       deadline = after(how.patience);
       return report("wait_agent", "starting");

@@ -80,6 +80,21 @@ Task<> remove(const Api& api, Exchange& exchange) {
   return act(api, exchange, remove_and_purge, "deleted");
 }
 
+Task<> add_forward(const Api& api, Exchange& exchange) {
+  const auto wanted = from_json<Forward>(co_await exchange.read_body(mib));
+  const auto sandbox = api.sandbox_of(exchange);
+  co_await exchange.reply_json(to_json(co_await sandbox->add_forward(wanted)), 201);
+}
+
+Task<> remove_forward(const Api& api, Exchange& exchange) {
+  const auto port = parse_number<std::uint16_t>(exchange.path().at(3));
+  if (!port) fail(Fault::invalid, "a forward is named by its port on the host");
+  const auto sandbox = api.sandbox_of(exchange);
+  co_await sandbox->remove_forward(*port);
+  co_await exchange.reply_json(
+      fmt::format(R"({{"message":"forward removed","name":"{}","host_port":{}}})", sandbox->record().name, *port));
+}
+
 Task<> console(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
   const std::string text = co_await api.loop.offload([&] { return sandbox->console(); });
@@ -99,6 +114,8 @@ std::vector<ApiRoute> sandbox_routes() {
           {"POST", "/vms/*/keep", keep},
           {"POST", "/vms/*/suspend", suspend},
           {"POST", "/vms/*/restore", restore},
+          {"POST", "/vms/*/forwards", add_forward},
+          {"DELETE", "/vms/*/forwards/*", remove_forward},
           {"GET", "/vms/*/logs", console}};
 }
 

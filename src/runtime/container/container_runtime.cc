@@ -1,5 +1,7 @@
 #include "runtime/container/container_runtime.h"
 
+#include <fcntl.h>
+
 #include "async/notifier.h"
 #include "base/error.h"
 #include "base/file.h"
@@ -9,6 +11,7 @@
 #include "runtime/container/machine.h"
 #include "runtime/container/starter.h"
 #include "runtime/container/trees.h"
+#include "runtime/network.h"
 
 namespace berth {
 namespace {
@@ -110,7 +113,12 @@ class ContainerRuntime final : public Runtime {
   }
 
   [[nodiscard]] std::string console(const std::string& id) const override {
-    return read_file_tail(store_.box(id).console(), mib);
+    return read_file_tail(store_.box(id).console(), mib) + read_network_log(store_.box(id).path);
+  }
+
+  [[nodiscard]] std::string network_obstacle() const override {
+    if (Fd(::open(tun_device, O_RDWR | O_CLOEXEC))) return obstacle_to_any_network();
+    return fmt::format("cannot open {0}: {1}; run: sudo modprobe tun; sudo chmod 666 {0}", tun_device, describe_errno(errno));
   }
 
   Task<std::vector<Finding>> diagnose() override {
@@ -126,6 +134,9 @@ class ContainerRuntime final : public Runtime {
       judge("OCI runtime", [&] { return Finding{"OCI runtime", Verdict::ok, host().oci.path()}; });
       judge("users", [&] { return judge_ids(store_.ids()); });
       judge("cgroups", [] { return judge_cgroups(Cgroup::find_parent()); });
+      const std::string obstacle = network_obstacle();
+      findings.push_back({"network", obstacle.empty() ? Verdict::ok : Verdict::warning,
+                          obstacle.empty() ? "sandboxes reach the internet, and not this machine or its LAN" : obstacle});
       return findings;
     });
   }

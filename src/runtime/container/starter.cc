@@ -17,6 +17,7 @@
 #include "net/socket.h"
 #include "runtime/container/helper.h"
 #include "runtime/container/machine.h"
+#include "runtime/network.h"
 
 namespace berth {
 namespace {
@@ -114,11 +115,14 @@ StartedContainer start_container(ContainerStore& store, const ContainerHost& hos
   const ProcessIdentity identity = identify_process(pid).value_or(ProcessIdentity{});
   Fd pidfd = open_process(identity);
   if (!pidfd) fail(Fault::failed, "the container ended as it started");
+  std::optional<NetworkStart> network;
+  if (spec.network.any()) network.emplace(spec.network, box.path, pidfd.get());
   write_file(box.process(), to_json(identity));
   std::ignore = write_all(setup.get(), to_json(setup_for(spec, placement.cgroup, store.ids())));
   ::shutdown(setup.get(), SHUT_WR);
   hear_from_agent(setup.get(), box, deadline);
   launcher.wait(deadline);
+  if (network) network->finish();
   return {placement, pid, std::move(pidfd)};
 }
 

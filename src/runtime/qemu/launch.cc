@@ -1,26 +1,25 @@
 #include "runtime/qemu/launch.h"
 
 #include <fcntl.h>
-#include <grp.h>
 #include <sched.h>
-#include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <csignal>
-#include <filesystem>
 #include <thread>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "net/guest_network.h"
 #include "net/socket.h"
+#include "runtime/jail.h"
 
 namespace berth {
 namespace {
 
-namespace fs = std::filesystem;
 
 // What a root daemon's QEMU runs as: just below the ids of its containers.
 constexpr uid_t qemu_user = 0x6FFEFFFF;
@@ -77,6 +76,8 @@ std::vector<std::string> qemu_arguments(const VmShape& shape, QemuTask task, boo
   option("-device", "virtserialport,chardev=port,name=berth");
   option("-blockdev", "node-name=disk," + disk);
   option("-device", "virtio-blk-device,drive=disk");
+  option("-netdev", "socket,id=network,fd=6");
+  option("-device", fmt::format("virtio-net-device,netdev=network,host_mtu={}", guest_network::mtu));
   if (task == QemuTask::restore) {
     option("-incoming", "fd:5");
     argv.emplace_back("-S");
@@ -89,45 +90,13 @@ std::vector<std::string> qemu_arguments(const VmShape& shape, QemuTask task, boo
   return argv;
 }
 
-void show_in_jail(const std::string& path, bool writable) {
-  const std::string there = path.starts_with('/') ? "/tmp" + path : "/tmp/vm/" + path;
-  if (!fs::exists(path)) return;
-  if (fs::is_symlink(path)) return fs::copy_symlink(path, there);
-  fs::create_directories(fs::is_directory(path) ? fs::path(there) : fs::path(there).parent_path());
-  if (!fs::is_directory(path)) write_file(there, "");
-  check(::mount(path.c_str(), there.c_str(), nullptr, MS_BIND | MS_REC, nullptr), "cannot show QEMU {}", path);
-  mount_attr read_only{.attr_set = MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID};
-  if (!writable)
-    check(::mount_setattr(AT_FDCWD, there.c_str(), AT_RECURSIVE, &read_only, sizeof read_only), "cannot protect {}",
-          path);
-}
-
-void enter_jail() {
-  const uid_t uid = ::geteuid();
-  const gid_t gid = ::getegid();
-  constexpr int namespaces = CLONE_NEWNS | CLONE_NEWNET | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWPID;
-  check(::unshare(namespaces | (uid == 0 ? 0 : CLONE_NEWUSER)), "cannot confine QEMU");
-  if (uid != 0) {
-    std::ignore = write_control_file("/proc/self/setgroups", "deny");
-    std::ignore = write_control_file("/proc/self/uid_map", fmt::format("{0} {0} 1", uid));
-    std::ignore = write_control_file("/proc/self/gid_map", fmt::format("{0} {0} 1", gid));
-  }
-  ::umask(022);
-  check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "cannot confine QEMU");
-  check(::mount("jail", "/tmp", "tmpfs", MS_NOSUID, "mode=755,size=1m"), "cannot confine QEMU");
-  for (const char* path : {"/usr", "/lib", "/lib64", "/etc/ld.so.cache", "base", "vmlinux", "initrd"})
-    show_in_jail(path, false);
-  for (const char* path : {"/dev/null", "/dev/urandom", "/dev/kvm", "disk", "ram"}) show_in_jail(path, true);
-  check(::chdir("/tmp"), "cannot confine QEMU");
-  check(::syscall(SYS_pivot_root, ".", "."), "cannot confine QEMU");
-  check(::umount2(".", MNT_DETACH), "cannot confine QEMU");
-  check(::chdir("/vm"), "cannot confine QEMU");
-  if (uid != 0) return;
+void enter_qemus_jail() {
   struct stat kvm{};
   const bool has_group = ::stat("/dev/kvm", &kvm) == 0 && kvm.st_gid != 0;
-  check(::setgroups(has_group ? 1 : 0, &kvm.st_gid), "cannot give up root's rights");
-  check(::setresgid(qemu_user, qemu_user, qemu_user), "cannot give up root's rights");
-  check(::setresuid(qemu_user, qemu_user, qemu_user), "cannot give up root's rights");
+  enter_jail({.read_only = {"base", "vmlinux", "initrd"},
+              .writable = {"/dev/kvm", "disk", "ram"},
+              .user = qemu_user,
+              .groups = has_group ? std::vector{kvm.st_gid} : std::vector<gid_t>()});
 }
 
 }  // namespace
@@ -152,11 +121,16 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
   const Fd monitor = listen_unix(folder.file(VmFolder::monitor));
   const Fd port = listen_unix(folder.file(VmFolder::port));
   auto [helper, helpers_end] = make_socket_pair();
+  std::array<int, 2> frames{};
+  check(::socketpair(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0, frames.data()), "cannot make a VM's network card");
+  Fd network(frames[0]);
+  const Fd card(frames[1]);
+  for (const int end : frames) enlarge_unix_socket(end);
   std::vector<std::string> argv = qemu_arguments(shape, task, throwaway);
   argv.insert(argv.begin(), {"berthd", std::string(qemu_helper_word)});
   Child child({.program = "/proc/self/exe",
                .argv = std::move(argv),
-               .descriptors = {helpers_end.get(), console.get(), console.get(), monitor.get(), port.get(), state.get()},
+               .descriptors = {helpers_end.get(), console.get(), console.get(), monitor.get(), port.get(), state.get(), card.get()},
                .folder = folder.path,
                .environment = std::vector<std::string>{}});
   helpers_end = Fd();
@@ -165,14 +139,14 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
   const pid_t pid = parse_number<pid_t>(trim(read_up_to(helper.get(), pid_digits))).value();
   const ProcessIdentity identity = identify_process(pid).value();
   folder.write_process(identity);
-  StartedQemu started{pid, open_process(identity)};
+  StartedQemu started{pid, open_process(identity), std::move(network)};
   std::ignore = write_all(helper.get(), "!");
   return started;
 }
 
 int run_qemu_helper(std::span<const std::string> arguments) try {
   if (arguments.empty()) fail(Fault::invalid, "{} is for berthd's own use", qemu_helper_word);
-  enter_jail();
+  enter_qemus_jail();
   // Only a child is in the new namespace of pids. It is the daemon's, who can then reap it.
   if (const long pid = check(::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0), "cannot confine QEMU"))
     return write_all(STDIN_FILENO, fmt::format("{:{}}", pid, pid_digits));

@@ -24,6 +24,7 @@ bool kvm_works();
 struct StartedQemu {
   pid_t pid;
   Fd pidfd;
+  Fd network;  // The far end of its network card, a frame to a datagram.
 };
 
 // It is recorded in the folder before it can run. Its sockets can be dialled at once. Blocks.

@@ -39,7 +39,8 @@ std::string host_fingerprint(const std::string& kernel) {
 }
 
 void remove_all_with(const std::string& folder, const std::string& prefix) {
-  for (const auto& entry : fs::directory_iterator(folder)) {
+  std::error_code none;
+  for (const auto& entry : fs::directory_iterator(folder, none)) {
     if (entry.path().filename().native().starts_with(prefix)) fs::remove_all(entry);
   }
 }
@@ -74,11 +75,11 @@ Task<> VmParts::fetch_kernel(std::string work) {
 Task<std::string> VmParts::kernel() {
   const auto turn = co_await kernel_turns_.take();
   const std::string folder =
-      fmt::format("{}/kernel-{}", folder_, chosen_kernel_.empty() ? "debian" : fingerprint_of({chosen_kernel_}));
+      fmt::format("{}/kernel-{}-{}", folder_, chosen_kernel_.empty() ? "debian" : fingerprint_of({chosen_kernel_}), count_of_needed_modules());
   const std::string work = folder_ + "/kernel.new";
   if (!path_exists(folder)) {
     co_await loop_.offload([&] {
-      fs::remove_all(work);
+      remove_all_with(folder_, "kernel");
       fs::create_directories(work);
       if (chosen_kernel_.empty()) return;
       // /boot/vmlinuz-VERSION goes with /lib/modules/VERSION.

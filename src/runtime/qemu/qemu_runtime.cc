@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 
+#include "async/together.h"
 #include "attach/agent_client.h"
 #include "base/file.h"
 #include "base/ids.h"
@@ -11,6 +12,7 @@
 #include "base/version.h"
 #include "protocol/json.h"
 #include "runtime/container/trees.h"
+#include "runtime/network.h"
 #include "runtime/qemu/disk_import.h"
 #include "runtime/qemu/parts.h"
 #include "runtime/qemu/vm.h"
@@ -65,8 +67,12 @@ class QemuRuntime final : public Runtime {
     std::erase(setup.machine_id, '-');
     setup.guest.memory_bytes = spec.limits.memory_mb.value * mib;
     setup.guest.process_rlimit = spec.limits.processes.value;
+    setup.guest.has_network |= spec.spare;
     const auto agent = co_await vm->link().open();
-    co_await ask_agent(*agent, {.method = "POST", .target = "/vm/setup", .body = to_json(setup)}, patience);
+    const auto set_up = [&]() -> Task<> {
+      co_await ask_agent(*agent, {.method = "POST", .target = "/vm/setup", .body = to_json(setup)}, patience);
+    };
+    co_await (spec.spare ? set_up() : together(set_up(), vm->connect(spec.network), [] {}));
     for (const std::string_view name : {VmFolder::kernel, VmFolder::initrd}) folder.drop(name);
     if (spec.spare) {
       co_await vm->rehearse();
@@ -163,7 +169,7 @@ class QemuRuntime final : public Runtime {
   Task<> settle(Time) override { co_return; }
 
   [[nodiscard]] std::string console(const std::string& id) const override {
-    return read_file_tail(folder_of(id).file(VmFolder::console), mib);
+    return read_file_tail(folder_of(id).file(VmFolder::console), mib) + read_network_log(folder_of(id).path);
   }
 
   Task<std::vector<Finding>> diagnose() override {
@@ -174,6 +180,8 @@ class QemuRuntime final : public Runtime {
       finding = {"VMs", Verdict::warning, std::string(missing_qemu)};
     co_return std::vector{finding};
   }
+
+  [[nodiscard]] std::string network_obstacle() const override { return obstacle_to_any_network(); }
 
   [[nodiscard]] std::string_view notice() const override {
     return kvm_works() ? "" : "KVM does not work here, so VMs are emulated, and many times slower";

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "protocol/json.h"
+#include "runtime/network.h"
 #include "runtime/qemu/migration.h"
 
 namespace berth {
@@ -39,7 +40,8 @@ Vm::Vm(Loop& loop, VmFolder folder, VmShape shape, StartedQemu process)
       shape_(std::move(shape)),
       link_(loop, folder_.file(VmFolder::port), shape_.mark),
       pid_(process.pid),
-      process_(loop, std::move(process.pidfd)) {}
+      process_(loop, std::move(process.pidfd)),
+      network_(std::move(process.network)) {}
 
 Task<std::shared_ptr<Vm>> Vm::start(Loop& loop, VmFolder folder, VmShape shape, QemuTask task, bool throwaway) {
   const std::uint64_t console_start = size_of_console(folder);
@@ -108,6 +110,11 @@ Task<> Vm::check_health(std::shared_ptr<Vm> self) {
     self->on_trouble();
     if (trouble.empty()) co_await unless_it_hangs(nullptr, self->tell_time());
   }
+}
+
+Task<> Vm::connect(NetworkSpec network) {
+  const Fd card = std::move(network_);
+  if (network.any()) co_await loop_.offload([&] { NetworkStart(network, folder_.path, process_.get(), card.get()).finish(); });
 }
 
 Task<> Vm::rehearse() { co_await ask_agent(link_, {.method = "POST", .target = "/exec?cmd=true"}); }

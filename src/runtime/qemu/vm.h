@@ -25,6 +25,8 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   Task<> execute(std::string command);
   // Runs a command, so that the first real one finds all that it needs in memory.
   Task<> rehearse();
+  // Only once. Until then, its frames go nowhere.
+  Task<> connect(NetworkSpec network);
   // From now on, while it runs, it is asked every few seconds whether it is there.
   void watch_health() { loop_.spawn(check_health(shared_from_this())); }
 
@@ -54,6 +56,7 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   SerialLink link_;
   pid_t pid_;
   Descriptor process_;
+  Fd network_;
   std::uint64_t console_start_ = 0;
   bool paused_ = false;
   std::uint64_t pauses_ = 0;
