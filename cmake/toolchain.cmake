@@ -26,11 +26,12 @@ else()
   add_compile_definitions(_FORTIFY_SOURCE=2)
 endif()
 
-# berth_library(NAME SOURCES files... USES targets...)
+# berth_library(NAME USES targets...), of all sources in the folder NAME but its main.cc.
 function(berth_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
-  add_library(berth_${name} STATIC ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${name}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  add_library(berth_${name} STATIC ${sources})
   target_link_libraries(berth_${name} PUBLIC ${arg_USES})
 endfunction()
 

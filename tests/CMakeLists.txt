@@ -2,32 +2,21 @@ find_package(GTest CONFIG REQUIRED)
 
 # One translation unit for each program, since GoogleTest's headers take longer to compile than the tests do.
 function(berth_tests name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
-  list(TRANSFORM arg_SOURCES PREPEND ${name}/)
-  add_executable(berth-${name}-tests ${arg_SOURCES})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "USES")
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cc)
+  add_executable(berth-${name}-tests ${sources})
   set_target_properties(berth-${name}-tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
   target_compile_options(berth-${name}-tests PRIVATE -O0 -U_FORTIFY_SOURCE)
   target_link_libraries(berth-${name}-tests PRIVATE ${arg_USES} GTest::gmock_main)
 endfunction()
 
-berth_tests(unit
-  SOURCES config_test.cc container_test.cc env_file_test.cc input_probe_test.cc json_test.cc keys_test.cc
-          replies_test.cc search_test.cc session_test.cc store_test.cc text_test.cc wait_test.cc
-  USES berth_agent berth_cli berth_daemon)
+berth_tests(unit USES berth_agent berth_cli berth_daemon)
 add_test(NAME unit COMMAND berth-unit-tests)
 
-berth_tests(files
-  SOURCES hostile_guest_test.cc ignore_test.cc sync_test.cc
-  USES berth_transfer)
+berth_tests(files USES berth_transfer)
 add_test(NAME files COMMAND berth-files-tests)
 
-berth_tests(e2e
-  SOURCES agent_test.cc bad_input_test.cc channel.cc cli_test.cc commands_test.cc copy_test.cc cutting_proxy.cc
-          daemon_test.cc driving_test.cc exec_test.cc file_api_test.cc git_test.cc image_test.cc isolation_test.cc job.cc
-          library_test.cc lifecycle_test.cc limits_test.cc orchestration_test.cc resume_test.cc secret_test.cc
-          session_protocol_test.cc sync_verbs_test.cc terminal_test.cc transcript_test.cc userdata_test.cc vm_pool_test.cc
-          vm_test.cc world.cc
-  USES berth_client)
+berth_tests(e2e USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 
 foreach(file prelude.sh make_image.py shell_client.py socket_client.py job/Makefile job/primes.c)

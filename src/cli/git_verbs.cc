@@ -5,8 +5,10 @@
 
 #include "base/text.h"
 #include "cli/git_ends.h"
+#include "cli/git_history.h"
 #include "cli/guest_path.h"
 #include "cli/output.h"
+#include "cli/sync_records.h"
 #include "cli/transfer_output.h"
 #include "files/path.h"
 
@@ -48,11 +50,21 @@ Task<std::unique_ptr<GitPair>> parse_pair(Invocation& call, files::End source) {
   co_return std::make_unique<GitPair>(call, folders, std::move(sandbox), std::move(files), user.value_or(""));
 }
 
+struct PushOptions {
+  bool force = false;
+  bool ignored_history = false;
+  HistoryOptions rules;
+  std::string baselines;
+};
+
 class GitPush {
  public:
-  GitPush(GitPair& pair, bool force) : pair_(pair), host_(pair.host), guest_(pair.guest), force_(force) {}
+  GitPush(GitPair& pair, PushOptions options)
+      : pair_(pair), host_(pair.host), guest_(pair.guest), options_(std::move(options)) {}
 
   int run() {
+    OutgoingHistory history(host_, pair_.top, pair_.folder, options_.baselines);
+    if (!commit_.empty() && !options_.ignored_history) history.require_nothing_ignored(options_.rules);
     if (!pair_.guest_has(".git")) {
       pair_.files->make_root(pair_.folder);
       guest_.run({"init", "--quiet", "--object-format=" + host_.run({"rev-parse", "--show-object-format"})});
@@ -60,19 +72,22 @@ class GitPush {
     old_head_ = guest_.commit_of("HEAD");
     old_tip_ = guest_.commit_of(moved_ref());
     const bool moves_head = old_head_ != commit_ || guest_.ask({"symbolic-ref", "--quiet", "HEAD"}) != branch_;
-    if (moves_head && !force_) require_nothing_unsaved();
+    if (moves_head && !options_.force) require_nothing_unsaved();
     for (const char* key : {"user.name", "user.email"}) {
       if (const std::string value = host_.ask({"config", key}); !value.empty())
         guest_.run({"config", "--", key, value});
     }
-    if (!commit_.empty()) push_history();
+    if (!commit_.empty()) {
+      push_history();
+      history.note_as_sent();
+    }
 
     // The files go by a sync and not by a checkout, which leaves the guest's own edits alone and brings ours along.
     LocalSide disk;
-    SyncOptions options{.plan = {.remove = true, .force = force_}};
+    SyncOptions options{.plan = {.remove = true, .force = options_.force}, .history = options_.rules};
     if (!old_head_.empty()) options.find_expendable = std::bind_front(&GitPush::find_committed, this);
-    const SyncReport report =
-        SyncPair(disk, pair_.top, *pair_.files, pair_.folder).run(options, baselines_of(pair_.sandbox));
+    const SyncReport report = SyncPair(disk, pair_.top, *pair_.files, pair_.folder).run(options, options_.baselines);
+    tell_kept_back(report);
     print(format_sync(report, Detail::usual, false));
     if (!report.applied) {
       fail(Fault::conflict,
@@ -148,7 +163,7 @@ class GitPush {
     if (guest_.commit_of("HEAD") != old_head_)
       fail(Fault::conflict, "the sandbox made a commit during the push; pull, and push again");
     for (const std::string& commit : std::set{old_head_, old_tip_}) {
-      if (force_ && !commit.empty()) guest_.run({"update-ref", "refs/berth/replaced/" + commit, commit});
+      if (options_.force && !commit.empty()) guest_.run({"update-ref", "refs/berth/replaced/" + commit, commit});
     }
     if (!commit_.empty())
       guest_.run({"update-ref", "-m", "berth git push", "--no-deref", moved_ref(), commit_, old_tip_});
@@ -161,7 +176,7 @@ class GitPush {
   GitPair& pair_;
   HostGit& host_;
   GuestGit& guest_;
-  bool force_;
+  PushOptions options_;
   std::string branch_ = host_.ask({"symbolic-ref", "--quiet", "HEAD"});
   std::string commit_ = host_.commit_of("HEAD");
   std::string old_head_;
@@ -169,10 +184,15 @@ class GitPush {
 };
 
 Task<int> git_push(Invocation& call) {
-  bool force = false;
-  call.arguments.flag("-f,--force", force, "Even over the sandbox's own commits, and its edits to the same files");
+  PushOptions options;
+  call.arguments.flag("-f,--force", options.force,
+                      "Even over the sandbox's own commits, and its edits to the same files");
+  call.arguments.flag("--ignored-history", options.ignored_history, "Even commits with files that .berthignore names");
+  add_history_flag(call.arguments, options.rules);
   const auto pair = co_await parse_pair(call, files::host_end);
-  co_return GitPush(*pair, force).run();
+  options.rules.folder = rule_histories();
+  options.baselines = use_baselines(call.client().endpoint(), pair->sandbox);
+  co_return GitPush(*pair, std::move(options)).run();
 }
 
 // By name: the short id, and the subject.

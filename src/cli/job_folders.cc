@@ -1,15 +1,32 @@
 #include "cli/job_folders.h"
 
+#include <unordered_map>
+
 #include "base/text.h"
 #include "cli/output.h"
+#include "cli/sync_records.h"
 #include "cli/transfer_output.h"
 #include "files/path.h"
 
 namespace berth {
+namespace {
+
+// A job must not get an ignored file by rewriting the rule for it, even in a folder that no sync has seen yet.
+void note_rules_before(const files::Steps& steps, const std::string& folder) {
+  if (std::ranges::none_of(steps.copies, files::is_ignore_file, &files::Step::path) &&
+      std::ranges::none_of(steps.removals, files::is_ignore_file, &files::Step::path)) {
+    return;
+  }
+  LocalSide disk;
+  HostTree(disk, disk.locate(folder), {}, false).keep_back({rule_histories()}, false);
+}
+
+}  // namespace
 
 JobFolders::JobFolders(Arguments& arguments) {
   arguments.option("--in", "DIR[:GUEST]", inputs_, "First push this folder, to /work or to GUEST");
   arguments.option("--out", "GUEST:DIR", outputs_, "Afterwards fetch this folder's content or this file, into DIR");
+  add_history_flag(arguments, history_);
 }
 
 void JobFolders::prepare() {
@@ -20,16 +37,33 @@ void JobFolders::prepare() {
   }
 }
 
-Task<> JobFolders::push(Client& client, std::string sandbox, std::string user) const {
+// They tell a file that the job left alone from one that it changed, should ours be edited meanwhile.
+void JobFolders::learn_digests(const files::Baseline& pushed) {
+  if (results_.empty()) return;
+  std::unordered_map<files::Stamp, files::Digest> digests;
+  for (const files::Synced& synced : pushed.paths) digests[synced.stamps[files::host_end]] = synced.version.digest;
+  digests.erase(0);
+  for (Result& result : results_) {
+    for (files::Synced& synced : result.before.paths) {
+      if (const auto known = digests.find(synced.stamps[files::host_end]); known != digests.end())
+        synced.version.digest = known->second;
+    }
+  }
+}
+
+Task<> JobFolders::push(Client& client, std::string sandbox, std::string user) {
   for (const std::string& input : inputs_) {
     const size_t colon = input.rfind(':');
     const std::string there = colon == std::string::npos || colon + 1 == input.size() ? "." : input.substr(colon + 1);
     const auto guest = co_await client.files(sandbox, user);
     LocalSide host;
+    history_.folder = rule_histories();
     // The sandbox is new, so what it has is the image's or an earlier --in's.
     const SyncReport report =
         SyncPair(host, input.substr(0, colon), *guest, there)
-            .run({.plan = {.force = true}, .on_progress = ProgressBar().updater()}, files::Baseline{});
+            .run({.plan = {.force = true}, .history = history_, .on_progress = ProgressBar().updater()},
+                 files::Baseline{}, std::bind_front(&JobFolders::learn_digests, this));
+    tell_kept_back(report);
     if (tell_problems(report.problems, report.failures) != 0 || !report.applied) {
       fail(Fault::failed, "not all of {} arrived, so the command was not run", input.substr(0, colon));
     }
@@ -40,6 +74,7 @@ bool JobFolders::fetch_one(RemoteSide& guest, const Result& result, bool job_fai
   SyncOptions options{.plan = {.source = files::guest_end},
                       .ignore = {.gitignore = false, .berthignore = false},
                       .despite_conflicts = true};
+  options.before_steps = [&](const files::Steps& steps) { note_rules_before(steps, result.host); };
   const Location source = guest.locate(result.guest);
   if (source.kind == files::Kind::absent && job_failed) {
     tell(fmt::format("the command left no {}", result.guest));

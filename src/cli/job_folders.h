@@ -2,7 +2,7 @@
 
 #include "cli/arguments.h"
 #include "client/client.h"
-#include "files/baseline.h"
+#include "transfer/sync.h"
 
 namespace berth {
 
@@ -15,7 +15,7 @@ class JobFolders {
   void prepare();
   [[nodiscard]] bool has_results() const { return !outputs_.empty(); }
 
-  Task<> push(Client& client, std::string sandbox, std::string user) const;
+  Task<> push(Client& client, std::string sandbox, std::string user);
   // False if something is left that only the sandbox has. It has then said why.
   Task<bool> fetch(Client& client, std::string sandbox, std::string user, bool job_failed) const;
 
@@ -26,10 +26,12 @@ class JobFolders {
     files::Baseline before;
   };
 
+  void learn_digests(const files::Baseline& pushed);
   static bool fetch_one(RemoteSide& guest, const Result& result, bool job_failed);
 
   std::vector<std::string> inputs_;
   std::vector<std::string> outputs_;
+  HistoryOptions history_;
   std::vector<Result> results_;
 };
 

@@ -2,6 +2,7 @@
 
 #include "cli/guest_path.h"
 #include "cli/output.h"
+#include "cli/sync_records.h"
 #include "cli/transfer_output.h"
 
 namespace berth {
@@ -20,6 +21,7 @@ class SyncVerb {
     arguments.flag("-n,--dry-run", options_.dry_run, "Print the plan, and change nothing");
     arguments.option("--exclude", "PATTERN", options_.ignore.excludes, "Also ignore this, written as in .gitignore");
     arguments.flag("--no-gitignore", no_gitignore, "Also sync what git ignores");
+    add_history_flag(arguments, options_.history);
     arguments.flag("--watch", watch_, "Go on, and sync each change");
     arguments.flag("-v,--verbose", verbose_, "List every path");
     arguments.option("-u,--user", "USER[:GROUP]", user_, file_user_help);
@@ -32,8 +34,10 @@ class SyncVerb {
   Task<int> run() {
     sandbox_ = co_await sandbox_of(call_, folders_.guest());
     co_await connect(Endpoint::Start::yes);
+    options_.history.folder = rule_histories();
     if (!watch_) co_return sync_once();
-    host_.start_watching();
+    if (options_.plan.source == files::host_end) host_.start_watching();
+    host_.start_watching_rules();
     co_await follow();
     co_return 0;
   }
@@ -48,8 +52,11 @@ class SyncVerb {
     const SyncReport report = [&] {
       ProgressBar bar;
       options_.on_progress = bar.updater();
-      return SyncPair(host_, folders_.host(), *guest_, folders_.guest().path).run(options_, baselines_of(sandbox_));
+      return SyncPair(host_, folders_.host(), *guest_, folders_.guest().path)
+          .run(options_, use_baselines(call_.client().endpoint(), sandbox_));
     }();
+    options_.history.forget = false;  // It is not meant for what the rules do later.
+    if (std::exchange(kept_back_, report.kept_back) != report.kept_back) tell_kept_back(report);
     const bool has_news =
         !report.copied.empty() || !report.removed.empty() || report.failures > 0 || report.conflicts != conflicts_;
     const bool stays_blocked = !report.conflicts.empty() && report.conflicts == conflicts_;
@@ -74,7 +81,9 @@ class SyncVerb {
         sync_once();
         // A conflict can be settled on the side that is not watched.
         Side& source = options_.plan.source == files::host_end ? static_cast<Side&>(host_) : *guest_;
-        while (!source.await_change() && conflicts_.empty()) continue;
+        for (const Time retry = after(std::chrono::seconds(10)); conflicts_.empty() || Clock::now() < retry;) {
+          if (host_.has_changed() || source.await_change()) break;
+        }
         continue;
       } catch (const Error& error) {
         const bool is_away = !guest_ && (error.fault() == Fault::unavailable || error.fault() == Fault::conflict);
@@ -97,6 +106,7 @@ class SyncVerb {
   std::unique_ptr<RemoteSide> guest_;
   bool has_run_ = false;
   std::vector<std::string> conflicts_;
+  std::vector<std::string> kept_back_;
 };
 
 template <files::End source>

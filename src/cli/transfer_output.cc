@@ -66,6 +66,18 @@ int tell_problems(const std::vector<files::Problem>& problems, std::uint64_t fai
   return failures > 0 ? 1 : 0;
 }
 
+std::string name_some(const std::vector<std::string>& paths) {
+  constexpr size_t most = 10;
+  const std::string first = printable(join(std::span(paths).first(std::min(paths.size(), most)), ", "));
+  return paths.size() > most ? fmt::format("{} and {} more", first, paths.size() - most) : first;
+}
+
+void tell_kept_back(const SyncReport& report) {
+  if (report.kept_back.empty()) return;
+  tell(fmt::format("kept back {}, ignored until the rules changed; if that is meant, run once with --unignored",
+                   name_some(report.kept_back)));
+}
+
 std::string format_sync(const SyncReport& report, Detail detail, bool dry_run) {
   const bool all = detail == Detail::every_path || dry_run;
   const size_t most = all ? SIZE_MAX : 10;
@@ -97,6 +109,7 @@ std::string sync_as_json(const SyncReport& report) {
                                                                           {"kept", texts(report.kept)},
                                                                           {"not_deleted", texts(report.lingering)},
                                                                           {"conflicts", texts(report.conflicts)},
+                                                                          {"kept_back", texts(report.kept_back)},
                                                                           {"bytes", report.bytes},
                                                                           {"ignored", report.ignored},
                                                                           {"failures", report.failures}})) +

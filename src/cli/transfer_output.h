@@ -22,10 +22,16 @@ class ProgressBar {
   bool drawn_ = false;
 };
 
+// The first few, and how many more there are.
+std::string name_some(const std::vector<std::string>& paths);
+
 std::string format_progress(const Progress& progress, Duration elapsed, size_t width);
 
 // Each on a line of stderr. Gives the exit status.
 int tell_problems(const std::vector<files::Problem>& problems, std::uint64_t failures);
+
+// On stderr, with the way to let them go.
+void tell_kept_back(const SyncReport& report);
 
 enum class Detail : std::uint8_t { usual, every_path };
 // A line for each path that the user should know of, and a summary.

@@ -58,6 +58,26 @@ std::vector<std::string_view> parts_of(std::string_view pattern) {
 
 }  // namespace
 
+std::vector<IgnoreFile> seen_from_within(std::vector<IgnoreFile> files, std::string_view folder) {
+  const auto from = [](std::string_view top, std::string_view path) {
+    return std::string(path.substr(std::min(top.empty() ? 0 : top.size() + 1, path.size())));
+  };
+  std::vector<IgnoreFile> seen;
+  for (IgnoreFile& file : files) {
+    if (file.folder == folder || is_beneath(folder, file.folder)) {
+      seen.push_back({file.rank, "", join_path(file.above, from(file.folder, folder)), std::move(file.text)});
+    } else if (is_beneath(file.folder, folder)) {
+      seen.push_back({file.rank, from(folder, file.folder), file.above, std::move(file.text)});
+    }
+  }
+  return seen;
+}
+
+std::vector<IgnoreFile> seen_from_above(std::vector<IgnoreFile> files, std::string_view folder) {
+  for (IgnoreFile& file : files) file.folder = join_path(folder, file.folder);
+  return files;
+}
+
 IgnoreRules::Glob::Glob(std::string_view pattern)
     : text(pattern), any_depth(pattern.size() > 1 && pattern.find_first_not_of('*') == std::string_view::npos) {
   constexpr std::string_view special = "*?[]\\";
@@ -175,6 +195,13 @@ bool IgnoreRules::ignores(std::string_view path, bool is_folder) {
   if (by_git && !is_tracked(path, is_folder)) return true;
   if (is_folder) levels_.push_back({std::string(path), by_git});
   return false;
+}
+
+bool IgnoreRules::covers(std::string_view path, bool is_folder) {
+  for (size_t slash = path.find('/'); slash != std::string_view::npos; slash = path.find('/', slash + 1)) {
+    if (ignores(path.substr(0, slash), true)) return true;
+  }
+  return ignores(path, is_folder);
 }
 
 }  // namespace berth::files

@@ -30,6 +30,10 @@ struct IgnoreSources {
   bool operator==(const IgnoreSources&) const = default;
 };
 
+// The files of a tree as they apply to one of its folders, and to a larger tree that has it as that folder.
+std::vector<IgnoreFile> seen_from_within(std::vector<IgnoreFile> files, std::string_view folder);
+std::vector<IgnoreFile> seen_from_above(std::vector<IgnoreFile> files, std::string_view folder);
+
 // Judges the paths of one tree, which must come in tree order, and none from within a folder that is ignored.
 class IgnoreRules {
  public:
@@ -40,6 +44,8 @@ class IgnoreRules {
   void track(std::string path);
 
   bool ignores(std::string_view path, bool is_folder);
+  // Also if a folder above it is ignored. Paths may come in any order.
+  bool covers(std::string_view path, bool is_folder);
 
   [[nodiscard]] const IgnoreSources& sources() const { return sources_; }
 

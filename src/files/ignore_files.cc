@@ -42,35 +42,39 @@ std::optional<std::string> read_ignore_file(int folder, const std::string& name,
   return text;
 }
 
-std::string users_excludes(const std::string& top) {
-  const GitResult chosen = run_git(top, {"config", "--type=path", "core.excludesFile"});
-  if (chosen.status == 0) return std::string(trim(chosen.out));
-  const std::string usual = environment_variable("HOME").value_or("") + "/.config";
-  return environment_variable("XDG_CONFIG_HOME").value_or(usual) + "/git/ignore";
+std::string in_home(std::string_view name) { return join_path(environment_variable("HOME").value_or("/"), name); }
+
+std::string in_users_git_folder(std::string_view name) {
+  return fmt::format("{}/git/{}", environment_variable("XDG_CONFIG_HOME").value_or(in_home(".config")), name);
 }
 
-// What a repository says beside its .gitignore files. Paths are from its top folder.
-IgnoreSources ask_repository(const std::string& top) {
-  if (!find_program("git")) {
-    fail(Fault::failed, "{} is a git repository, and git is needed to know its tracked files; or use --no-gitignore",
-         top);
+std::string users_excludes(const std::string& top) {
+  const GitResult chosen = run_git(top, {"config", "--type=path", "core.excludesFile"});
+  return chosen.status == 0 ? std::string(trim(chosen.out)) : in_users_git_folder("ignore");
+}
+
+// The files that say what is tracked and where the user's excludes are. Git is asked, since a worktree has some of its
+// own and shares others.
+std::vector<std::string> state_files(const std::string& top) {
+  std::vector<std::string> paths{".git", in_users_git_folder("config"),
+                                 environment_variable("GIT_CONFIG_GLOBAL").value_or(in_home(".gitconfig"))};
+  const GitResult own = run_git(top, {"rev-parse", "--git-path", "index", "--git-path", "config.worktree"});
+  for (const std::string_view path : split(own.out, '\n')) paths.emplace_back(path);
+  const GitResult settings = run_git(top, {"config", "--list", "--show-origin", "--name-only", "-z"});
+  for (const std::string_view field : split(settings.out, '\0')) {
+    const auto [origin, path] = cut(field, ':');
+    if (origin == "file" && path != paths.back()) paths.emplace_back(path);
   }
-  auto tracked =
-      std::async([&] { return run_git(top, {"ls-files", "-z", "--cached", "--ignored", "--exclude-standard"}); });
-  auto users = std::async(users_excludes, top);
-  const GitResult own = run_git(top, {"rev-parse", "--git-path", "info/exclude"});
-  if (own.status != 0) return {};  // It only has the name.
-  IgnoreSources sources;
-  const Fd folder = open_file(top, O_PATH | O_DIRECTORY);
-  for (const auto& [rank, path] :
-       {std::pair(Rank::repository, std::string(trim(own.out))), {Rank::user, users.get()}}) {
-    if (auto text = read_ignore_file(folder.get(), path, path, 0))
-      sources.files.push_back({.rank = rank, .text = *text});
-  }
-  const GitResult listed = tracked.get();
+  return paths;
+}
+
+std::vector<std::string> list_tracked(const std::string& top, const std::vector<std::string>& filters) {
+  std::vector<std::string> arguments{"ls-files", "-z", "--cached"};
+  arguments.insert(arguments.end(), filters.begin(), filters.end());
+  const GitResult listed = run_git(top, arguments);
   if (listed.status != 0) fail(Fault::failed, "git cannot list the files of {}: {}", top, trim(listed.err));
-  for (const std::string_view path : split(listed.out, '\0')) sources.tracked.emplace_back(path);
-  return sources;
+  const auto paths = split(listed.out, '\0');
+  return {paths.begin(), paths.end()};
 }
 
 std::vector<std::pair<Rank, std::string>> ignore_file_names(const IgnoreOptions& options) {
@@ -80,8 +84,63 @@ std::vector<std::pair<Rank, std::string>> ignore_file_names(const IgnoreOptions&
   return names;
 }
 
-void add_outer_repository(const std::string& root, const IgnoreOptions& options, IgnoreRules& rules) {
-  std::string top = root;
+}  // namespace
+
+RuleFinder::RuleFinder(std::string root, IgnoreOptions options, OnRuleFile on_rule_file)
+    : root_(std::move(root)), options_(std::move(options)), on_rule_file_(std::move(on_rule_file)) {
+  if (!options_.excludes.empty()) rules_.add({.rank = Rank::flag, .text = join(options_.excludes, "\n")});
+  if (!path_exists(root_ + "/.git")) add_outer_repository();
+}
+
+void RuleFinder::depend_on(const std::string& path) const {
+  if (on_rule_file_) on_rule_file_(path);
+}
+
+// What a repository says beside its .gitignore files. Paths are from its top folder.
+IgnoreSources RuleFinder::ask_repository(const std::string& top) {
+  if (!find_program("git")) {
+    fail(Fault::failed, "{} is a git repository, and git is needed to know its tracked files; or use --no-gitignore",
+         top);
+  }
+  auto tracked = std::async([&] { return list_tracked(top, {"--ignored", "--exclude-standard"}); });
+  auto users = std::async(users_excludes, top);
+  auto state = on_rule_file_ ? std::async(state_files, top) : std::future<std::vector<std::string>>();
+  const GitResult own = run_git(top, {"rev-parse", "--git-path", "info/exclude"});
+  if (own.status != 0) return {};  // It only has the name.
+  repositories_.push_back(top);
+  IgnoreSources sources{.tracked = tracked.get()};
+  const Fd folder = open_file(top, O_PATH | O_DIRECTORY);
+  for (const auto& [rank, path] :
+       {std::pair(Rank::repository, std::string(trim(own.out))), {Rank::user, users.get()}}) {
+    depend_on(std::filesystem::path(top) / path);
+    if (auto text = read_ignore_file(folder.get(), path, path, 0))
+      sources.files.push_back({.rank = rank, .text = *text});
+  }
+  if (state.valid()) {
+    for (const std::string& path : state.get()) depend_on(std::filesystem::path(top) / path);
+  }
+  return sources;
+}
+
+std::vector<std::string> RuleFinder::in_tree(const std::string& top, const std::vector<std::string>& paths) const {
+  const std::string root = root_.ends_with('/') ? root_ : root_ + "/";
+  std::vector<std::string> within;
+  for (const std::string& path : paths) {
+    if (const std::string whole = join_path(top, path); whole.starts_with(root))
+      within.push_back(whole.substr(root.size()));
+  }
+  return within;
+}
+
+std::vector<std::string> RuleFinder::find_tracked() const {
+  std::vector<std::string> all;
+  for (const std::string& top : repositories_)
+    std::ranges::move(in_tree(top, list_tracked(top, {})), std::back_inserter(all));
+  return all;
+}
+
+void RuleFinder::add_outer_repository() {
+  std::string top = root_;
   do {
     if (top.empty()) return;
     top = std::string(split_path(top).first);
@@ -92,47 +151,52 @@ void add_outer_repository(const std::string& root, const IgnoreOptions& options,
   if (::stat((top + "/.git").c_str(), &repository) < 0 || ::stat((top + "/").c_str(), &above) < 0) return;
   if (repository.st_uid != ::geteuid() && repository.st_uid != above.st_uid) return;
 
-  const std::string within = root.substr(top.size() + 1);
-  IgnoreSources sources = options.gitignore ? ask_repository(top + "/") : IgnoreSources{};
+  const std::string within = root_.substr(top.size() + 1);
+  IgnoreSources sources = options_.gitignore ? ask_repository(top + "/") : IgnoreSources{};
   std::string folder;
   for (const std::string_view name : split(within, '/')) {
-    for (const auto& [rank, file] : ignore_file_names(options)) {
+    for (const auto& [rank, file] : ignore_file_names(options_)) {
       const std::string path = join_path(fmt::format("{}/{}", top, folder), file);
+      depend_on(path);
       if (auto text = read_ignore_file(AT_FDCWD, path, path)) sources.files.push_back({rank, folder, "", *text});
     }
     folder = join_path(folder, name);
     // Whoever names a folder that is ignored, such as build/, means what is in it.
-    IgnoreRules outer(sources);
-    for (size_t end = 0; end < folder.size();) {
-      end = std::min(folder.find('/', end + 1), folder.size());
-      if (outer.ignores(folder.substr(0, end), true)) return;
-    }
+    if (IgnoreRules(sources).covers(folder, true)) return;
   }
-  for (IgnoreFile& file : sources.files) {
-    file.above = within.substr(file.folder.empty() ? 0 : file.folder.size() + 1);
-    file.folder.clear();
-    rules.add(std::move(file));
-  }
-  for (const std::string& path : sources.tracked) {
-    if (is_beneath(path, within)) rules.track(path.substr(within.size() + 1));
-  }
+  is_in_repository_ = true;
+  for (IgnoreFile& file : seen_from_within(std::move(sources.files), within)) rules_.add(std::move(file));
+  for (std::string& path : in_tree(top + "/", sources.tracked)) rules_.track(std::move(path));
 }
 
-}  // namespace
-
-void add_rules_from_outside(const std::string& root, const IgnoreOptions& options, IgnoreRules& rules) {
-  if (!options.excludes.empty()) rules.add({.rank = Rank::flag, .text = join(options.excludes, "\n")});
-  if (!path_exists(root + "/.git")) add_outer_repository(root, options, rules);
-}
-
-void add_rule_for_hooks(const std::string& root, IgnoreRules& rules) {
-  if (!path_exists(root + "/.git") || !find_program("git")) return;
-  const std::string hooks(trim(run_git(root, {"config", "--type=path", "core.hooksPath"}).out));
-  const std::string path = (std::filesystem::path(root) / hooks).lexically_normal();
-  std::string_view within = is_beneath(path, root) ? std::string_view(path).substr(root.size() + 1) : "";
+void RuleFinder::add_rule_for_hooks() {
+  if (!path_exists(root_ + "/.git") || !find_program("git")) return;
+  const std::string hooks(trim(run_git(root_, {"config", "--type=path", "core.hooksPath"}).out));
+  const std::string path = (std::filesystem::path(root_) / hooks).lexically_normal();
+  std::string_view within = is_beneath(path, root_) ? std::string_view(path).substr(root_.size() + 1) : "";
   // Husky's hooks only call the scripts in the folder above them.
   if (within.ends_with("/_")) within.remove_suffix(2);
-  if (!within.empty()) rules.add({.rank = Rank::flag, .text = "/" + literal_pattern(within)});
+  if (!within.empty()) rules_.add({.rank = Rank::flag, .text = "/" + literal_pattern(within)});
+}
+
+void RuleFinder::add_rules_of(int folder, const std::string& path) {
+  const std::string shown = join_path(root_, path);
+  if (options_.gitignore && ::faccessat(folder, ".git", F_OK, 0) == 0) {
+    IgnoreSources sources = ask_repository(shown);
+    for (IgnoreFile& file : sources.files) rules_.add({file.rank, path, "", std::move(file.text)});
+    for (std::string& tracked : in_tree(shown, sources.tracked)) rules_.track(std::move(tracked));
+  }
+  for (const auto& [rank, name] : ignore_file_names(options_)) {
+    const std::string file = join_path(shown, name);
+    auto text = read_ignore_file(folder, name, file);
+    if (text || path.empty()) depend_on(file);
+    if (text) rules_.add({rank, path, "", std::move(*text)});
+  }
+}
+
+bool is_ignore_file(std::string_view path) {
+  const std::string name = lower_case(split_path(path).second);
+  return name == ".gitignore" || name == ".berthignore";
 }
 
 std::string literal_pattern(std::string_view name) {
@@ -140,21 +204,6 @@ std::string literal_pattern(std::string_view name) {
   for (const char letter : name)
     pattern += letter == '\n' || letter == '\r' ? "?" : fmt::format("{}{}", letter == '/' ? "" : "\\", letter);
   return pattern;
-}
-
-void add_rules_of(int folder, const std::string& root, const std::string& path, const IgnoreOptions& options,
-                  IgnoreRules& rules) {
-  const std::string shown = join_path(root, path);
-
-  if (options.gitignore && ::faccessat(folder, ".git", F_OK, 0) == 0) {
-    IgnoreSources sources = ask_repository(shown);
-    for (IgnoreFile& file : sources.files) rules.add({file.rank, path, "", std::move(file.text)});
-    for (const std::string& tracked : sources.tracked) rules.track(join_path(path, tracked));
-  }
-  for (const auto& [rank, name] : ignore_file_names(options)) {
-    if (auto text = read_ignore_file(folder, name, join_path(shown, name)))
-      rules.add({rank, path, "", std::move(*text)});
-  }
 }
 
 }  // namespace berth::files

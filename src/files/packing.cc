@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "files/baseline.h"
+#include "files/rule_history.h"
 
 namespace berth::files {
 
@@ -20,7 +21,8 @@ BOOST_DESCRIBE_STRUCT(Receipt, (), (files, bytes, failures, problems))
 BOOST_DESCRIBE_STRUCT(IgnoreFile, (), (rank, folder, above, text))
 BOOST_DESCRIBE_STRUCT(IgnoreSources, (), (files, tracked))
 BOOST_DESCRIBE_STRUCT(Synced, (), (path, version, modes, stamps, in_doubt, doubted_side, stamp_before))
-BOOST_DESCRIBE_STRUCT(Baseline, (), (rules, paths, births, guarded))
+BOOST_DESCRIBE_STRUCT(Baseline, (), (rules, paths, births))
+BOOST_DESCRIBE_STRUCT(RuleHistory, (), (last, former))
 
 namespace {
 
@@ -107,5 +109,6 @@ BERTH_PACKED(Problem)
 BERTH_PACKED(Receipt)
 BERTH_PACKED(IgnoreSources)
 BERTH_PACKED(Baseline)
+BERTH_PACKED(RuleHistory)
 
 }  // namespace berth::files

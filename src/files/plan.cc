@@ -18,9 +18,14 @@ bool same_content(const Version& first, const Version& second) {
   return first.size == second.size && first.digest == second.digest && first.digest != Digest{};
 }
 
+bool has_base_stamp(const Plan::Row& row, End end) {
+  const Listed* item = row.sides.at(end);
+  return row.kind_at(end) == Kind::file && item->stamp != 0 && item->stamp == row.base->stamps.at(end);
+}
+
 bool has_base_content(const Plan::Row& row, End end) {
   return row.base != nullptr && row.sides.at(end) != nullptr &&
-         same_content(row.sides.at(end)->version, row.base->version);
+         (has_base_stamp(row, end) || same_content(row.sides.at(end)->version, row.base->version));
 }
 
 bool has_new_mode(const Plan::Row& row, End end) { return row.sides.at(end)->version.mode != row.base->modes.at(end); }
@@ -83,10 +88,7 @@ void Plan::line_up(Listing& host, Listing& guest, const Baseline& baseline) {
 void Plan::consult_baseline(Row& row) const {
   const Synced& base = *row.base;
   for (const End end : {host_end, guest_end}) {
-    Listed* item = row.sides.at(end);
-    if (item != nullptr && item->version.kind == Kind::file && item->stamp == base.stamps.at(end) && item->stamp != 0) {
-      item->version.digest = base.version.digest;
-    }
+    if (has_base_stamp(row, end)) row.sides.at(end)->version.digest = base.version.digest;
   }
   // Without a baseline, any difference is a conflict.
   if (base.in_doubt && stamp_at(row, base.doubted_side) != base.stamp_before) row.base = nullptr;
@@ -102,7 +104,8 @@ std::vector<Listed*> Plan::unknown_at(End end) const {
     const auto may_equal = [&](const auto* other) {
       return other != nullptr && other->version.kind == Kind::file && other->version.size == item->version.size;
     };
-    if (may_equal(row.base) || may_equal(row.sides.at(1 - end))) unknown.push_back(item);
+    const bool may_equal_base = may_equal(row.base) && row.base->version.digest != Digest{};
+    if (may_equal_base || may_equal(row.sides.at(1 - end))) unknown.push_back(item);
   }
   return unknown;
 }

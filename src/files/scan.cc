@@ -22,8 +22,8 @@ bool is_settled(const struct stat& status, std::int64_t now_ms) {
 
 class Scanner final : public Walker {
  public:
-  Scanner(const std::string& root, IgnoreRules& rules, const OnFolder& on_folder)
-      : root_(root), rules_(rules), on_folder_(on_folder) {}
+  Scanner(const std::string& root, IgnoreRules& rules, const OnFolder& on_folder, std::int64_t began_ms)
+      : root_(root), rules_(rules), on_folder_(on_folder), began_ms_(began_ms) {}
 
   Listing listing;
 
@@ -75,13 +75,13 @@ class Scanner final : public Walker {
   const std::string& root_;
   IgnoreRules& rules_;
   const OnFolder& on_folder_;
-  std::int64_t began_ms_ = unix_ms();
+  std::int64_t began_ms_;
 };
 
 }  // namespace
 
-Listing scan(const std::string& root, IgnoreRules& rules, const OnFolder& on_folder) {
-  Scanner scanner(root, rules, on_folder);
+Listing scan(const std::string& root, IgnoreRules& rules, const OnFolder& on_folder, std::int64_t now_ms) {
+  Scanner scanner(root, rules, on_folder, now_ms);
   scanner.walk(open_file(root, O_PATH | O_DIRECTORY).get(), root);
   return std::move(scanner.listing);
 }

@@ -60,15 +60,24 @@ std::unique_ptr<TreeSink> LocalSide::receive_steps(const std::string& root, Step
 }
 
 void LocalSide::start_watching() {
+  start_watching_rules();
+  watches_tree_ = true;
+}
+
+void LocalSide::start_watching_rules() {
   if (!watcher_) watcher_.emplace();
 }
 
-// Not for long, or an agent's helper would outlive a client that has gone.
-bool LocalSide::await_change() { return watcher_.value().wait(after(std::chrono::seconds(10))); }
+OnRuleFile LocalSide::on_rule_file() {
+  return watcher_ ? std::bind_front(&Watcher::watch_file, &*watcher_) : OnRuleFile();
+}
+
+// Not for long: a client that waits for a sandbox has its own rules to look after, or may have gone.
+bool LocalSide::await_change() { return watcher_.value().wait(after(std::chrono::seconds(1))); }
 
 Listing LocalSide::scan(const std::string& root, IgnoreRules& rules, const OnFolder& on_folder) {
   Listing listing = files::scan(root, rules, [&](int folder, const std::string& path) {
-    if (watcher_) watcher_->watch(folder, path);
+    if (watcher_ && watches_tree_) watcher_->watch(folder, path);
     if (on_folder) on_folder(folder, path);
   });
   if (watcher_) watcher_->overlook_ignored(listing);

@@ -3,6 +3,7 @@
 #include <memory>
 #include <optional>
 
+#include "files/ignore_files.h"
 #include "files/scan.h"
 #include "files/sender.h"
 #include "files/watcher.h"
@@ -31,7 +32,7 @@ class Side {
 
   // From now on, each scan watches its folders.
   virtual void start_watching() = 0;
-  // Whether something has changed since the last scan began. It may give up after some seconds.
+  // Whether something has changed since the last scan began. It gives up after a second.
   virtual bool await_change() = 0;
 };
 
@@ -48,10 +49,18 @@ class LocalSide final : public Side {
   void start_watching() override;
   bool await_change() override;
 
+  // From now on, the files that ignore rules depend on are watched, with or without the tree.
+  void start_watching_rules();
+  // Empty if nothing is watched.
+  files::OnRuleFile on_rule_file();
+  // Does not wait for a change to begin.
+  bool has_changed() { return watcher_.value().wait(Clock::now()); }
+
   files::Listing scan(const std::string& root, files::IgnoreRules& rules, const files::OnFolder& on_folder = {});
 
  private:
   std::optional<files::Watcher> watcher_;
+  bool watches_tree_ = false;
 };
 
 // A sandbox's files, by way of the file protocol. After a failure it is of no more use.

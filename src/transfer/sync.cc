@@ -4,6 +4,7 @@
 
 #include "files/operations.h"
 #include "files/path.h"
+#include "files/record.h"
 
 namespace berth {
 
@@ -12,6 +13,8 @@ using namespace files;
 namespace {
 
 End other(End end) { return end == host_end ? guest_end : host_end; }
+
+std::string_view without_slash(std::string_view path) { return path.substr(0, path.find_last_not_of('/') + 1); }
 
 void digest_into(const std::vector<Listed*>& items, Side& side, const std::string& root) {
   if (items.empty()) return;
@@ -78,28 +81,20 @@ Side& SyncPair::side(End end) { return end == host_end ? static_cast<Side&>(host
 
 // The guest needs the host's rules, which are known only after the host's scan. They seldom change, so it begins with
 // those of the last run.
-IgnoreSources SyncPair::list_both(const SyncOptions& options, const Baseline& baseline) {
+HostTree SyncPair::list_both(const SyncOptions& options, const Baseline& baseline) {
   const auto scan_guest = [this](const IgnoreSources& sources) {
     return roots_[guest_end].kind == Kind::absent ? Listing() : guest_.scan(roots_[guest_end].path, sources);
   };
   std::future<Listing> early;
   if (!baseline.paths.empty()) early = std::async(scan_guest, std::cref(baseline.rules));
 
-  const std::string& root = roots_[host_end].path;
-  IgnoreRules rules;
-  add_rules_from_outside(root, options.ignore, rules);
-  if (options.plan.source == guest_end) add_rule_for_hooks(root, rules);
-  listings_[host_end] = roots_[host_end].kind == Kind::absent
-                            ? Listing()
-                            : host_.scan(root, rules, [&](int folder, const std::string& path) {
-                                add_rules_of(folder, root, path, options.ignore, rules);
-                              });
-  const bool had_rules = early.valid() && rules.sources() == baseline.rules;
+  HostTree tree(host_, roots_[host_end], options.ignore, options.plan.source == guest_end);
+  const bool had_rules = early.valid() && tree.rules() == baseline.rules;
   if (early.valid()) listings_[guest_end] = early.get();
-  if (!had_rules) listings_[guest_end] = scan_guest(rules.sources());
+  if (!had_rules) listings_[guest_end] = scan_guest(tree.rules());
   // On a push, a guest that lists what the host ignores changes nothing here.
-  require_well_formed(listings_[guest_end], options.plan.source == guest_end ? rules.sources() : IgnoreSources{});
-  return rules.sources();
+  require_well_formed(listings_[guest_end], options.plan.source == guest_end ? tree.rules() : IgnoreSources{});
+  return tree;
 }
 
 void SyncPair::find_digests(const Plan& plan) {
@@ -131,9 +126,7 @@ std::optional<Plan::Results> SyncPair::apply(Steps steps, const SyncOptions& opt
   report.failures += receipt.failures;
   for (const Problem& problem : receipt.problems) results.failed.insert(problem.path);
   for (std::vector<std::string>* done : {&report.copied, &report.removed}) {
-    std::erase_if(*done, [&](std::string_view path) {
-      return results.failed.contains(path.substr(0, path.find_last_not_of('/') + 1));
-    });
+    std::erase_if(*done, [&](std::string_view path) { return results.failed.contains(without_slash(path)); });
   }
   const bool knows_all_failures = receipt.failures <= receipt.problems.size();
   std::ranges::move(receipt.problems, std::back_inserter(report.problems));
@@ -141,12 +134,12 @@ std::optional<Plan::Results> SyncPair::apply(Steps steps, const SyncOptions& opt
 }
 
 SyncReport SyncPair::run(const SyncOptions& options, const std::string& baselines) {
-  BaselineFile file(baselines, roots_[host_end].path, roots_[guest_end].path);
+  Record file(baselines, roots_[host_end].path, roots_[guest_end].path);
   // The run that this one has waited for may have made them.
   for (const End end : {host_end, guest_end}) {
     if (roots_.at(end).kind == Kind::absent) roots_.at(end) = side(end).locate(roots_.at(end).path);
   }
-  return run(options, file.load(), [&](const Baseline& baseline) { file.save(baseline); });
+  return run(options, file.load<Baseline>(), [&](const Baseline& baseline) { file.save(baseline); });
 }
 
 SyncReport SyncPair::run(const SyncOptions& options, Baseline baseline, const Save& save) {
@@ -154,31 +147,32 @@ SyncReport SyncPair::run(const SyncOptions& options, Baseline baseline, const Sa
   if (roots_.at(source).kind == Kind::absent) fail(Fault::not_found, "there is no folder {}", roots_.at(source).path);
   if (source == guest_end) require_no_planted_link(host_path_);
   const bool makes_root = roots_.at(other(source)).kind == Kind::absent;
-  const auto store = [&, rules = list_both(options, baseline)](std::vector<Synced> paths) {
-    if (save) save({rules, std::move(paths), {roots_[host_end].born, roots_[guest_end].born}, baseline.guarded});
+  HostTree tree = list_both(options, baseline);
+  std::vector<std::string> kept_back = tree.keep_back(options.history, options.dry_run);
+  listings_[host_end] = std::move(tree.listing);
+  const auto store = [&](std::vector<Synced> paths) {
+    if (save) save({tree.rules(), std::move(paths), {roots_[host_end].born, roots_[guest_end].born}});
   };
   for (const End end : {host_end, guest_end}) {
     if (roots_.at(end).born != baseline.births.at(end) || roots_.at(end).kind == Kind::absent)
       forget_missing(baseline, listings_.at(end));
   }
-  if (options.plan.force && source == host_end) baseline.guarded.clear();
-  const auto held_back =
-      options.ignore.gitignore ? hold_back(baseline, listings_[host_end]) : std::vector<std::string>();
 
   Plan plan(listings_[host_end], listings_[guest_end], baseline, options.plan);
   find_digests(plan);
   plan.decide(options.find_expendable ? options.find_expendable() : nullptr);
   SyncReport report = report_on(plan, source, roots_);
-  for (const std::string& path : source == host_end ? held_back : std::vector<std::string>()) {
-    const std::string message =
-        path + " is kept back, since it was ignored until a pull changed the rules; --force sends it";
-    report.problems.push_back({path, message, Fault::failed, true});
-  }
+  // A pull misses only what the sandbox has.
+  std::erase_if(kept_back, [&](std::string_view path) {
+    return source == guest_end &&
+           !std::ranges::binary_search(listings_[guest_end], without_slash(path), in_tree_order, &Listed::path);
+  });
+  report.kept_back = std::move(kept_back);
   if (options.dry_run) return report;
 
   report.applied = report.conflicts.empty() || options.despite_conflicts;
   Steps steps = plan.steps();
-  if (report.applied && source == guest_end) guard_if_rules_change(baseline, steps, listings_[host_end]);
+  if (report.applied && options.before_steps) options.before_steps(steps);
   // Also with a conflict, since what the two sides agree on now is so whatever comes of that.
   store(plan.baseline(nullptr));
   if (!report.applied || (!makes_root && steps.copies.empty() && steps.removals.empty())) return report;
@@ -193,11 +187,11 @@ Baseline baseline_of(const std::string& host_path) {
   if (root.kind == Kind::absent) return {};
   IgnoreRules none;
   Listing listing = disk.scan(host_path, none);
-  std::vector<Listed*> regular;
+  std::vector<Listed*> unsettled;
   for (Listed& item : listing) {
-    if (item.version.kind == Kind::file) regular.push_back(&item);
+    if (item.version.kind == Kind::file && !item.settled) unsettled.push_back(&item);
   }
-  digest_into(regular, disk, host_path);
+  digest_into(unsettled, disk, host_path);
   Baseline baseline{.births = {root.born}};
   for (Listed& item : listing) {
     baseline.paths.push_back(

@@ -76,6 +76,25 @@ TEST_F(Git, NeitherBringsNorRunsAHookInTheWorkingTree) {
   EXPECT_EQ(out("ls . .hooks | xargs"), ".: a b .hooks: reference-transaction\n");
 }
 
+TEST_F(Git, SendsNoSecretThatAMergeHasTakenOutOfTheRules) {
+  run("push; echo hunter2 >.env; G 'git rm -q .gitignore; git commit -qm tidy'; pull; git merge -q berth/box/topic");
+  EXPECT_THAT(sh("push --force; G 'test ! -e .env'"), fails(0, "kept back .env,"));
+  EXPECT_EQ(out("push --unignored >&2; G 'cat .env'"), "hunter2\n");
+}
+
+TEST_F(Git, RefusesHistoryThatHoldsWhatBerthignoreNames) {
+  run(R"(git checkout -q main; mkdir -p d/keys; echo hunter2 >d/keys/old; git add .; git commit -qm key; git rm -qr d
+         git commit -qm gone; git checkout -q topic; mkdir d; echo /keys >d/.berthignore)");
+  EXPECT_THAT(sh("push --force"), AllOf(fails(1, "holds d/keys/old,"), fails(1, "--ignored-history")));
+  EXPECT_EQ(out("X ls -A / | grep -cx src || true"), "0\n");
+  // What the sandbox has already is no reason to refuse again.
+  run("push --ignored-history; git commit -q --allow-empty -m next; push");
+  EXPECT_THAT(
+      sh("git merge -q --no-commit main; mkdir d/keys; echo 2 >d/keys/new; git add d/keys; git commit -qm merge; push"),
+      fails(1, "holds d/keys/new,"));
+  EXPECT_THAT(sh("rm d/.berthignore; push"), fails(1, "holds d/keys/new,"));
+}
+
 TEST_F(Git, RefusesACommitThatGitsChecksTurnDown) {
   run(R"sh(push; G 'tree=$(printf "040000 tree %s\t.git\n" $(git rev-parse HEAD^{tree}) | git mktree)
                     git update-ref refs/heads/evil $(git commit-tree -m evil $tree)')sh");

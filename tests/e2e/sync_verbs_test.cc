@@ -83,9 +83,80 @@ TEST_F(SyncVerbs, GoesByTheHostsIgnoreRulesBothWays) {
 
 TEST_F(SyncVerbs, KeepsBackWhatTheSandboxHasTakenOutOfTheRules) {
   EXPECT_THAT(sh("echo key | tee p/.gitignore >p/key; push; S 'echo \\!key >.berthignore'; pull; push"),
-              fails(0, "key is kept back"));
-  EXPECT_EQ(out("push >&2; X ls | xargs; push --force >&2; X cat key"), "a d\nkey\n");
+              fails(0, "kept back key, ignored until the rules changed"));
+  EXPECT_EQ(out("push --force --json | jq -c .kept_back; push --unignored --dry-run >&2; push >&2; X ls | xargs"),
+            "[\"key\"]\na d\n");
+  EXPECT_EQ(out("berth new -n next >&2; berth sync push p next: >&2; berth x next -- ls | xargs"), "a d\n");
+  EXPECT_EQ(sh("echo 2 >p/a; S 'echo 3 >a'; push --unignored").status, 3);
+  EXPECT_EQ(out("echo 3 >p/a; push >&2; X cat key"), "key\n");
   EXPECT_THAT(sh("ln -sf a p/.berthignore; push"), fails(1, ".berthignore is a symlink"));
+}
+
+TEST_F(SyncVerbs, KeepsBackWhatWasMadeSinceTheLastSyncOrOverlookedByOne) {
+  run("printf '*.key\\nout/\\n' >p/.gitignore; push; mkdir p/out; touch p/d/new.key p/out/f; : >p/.gitignore");
+  EXPECT_THAT(sh("push --exclude d --exclude out; pull --no-gitignore; push"), fails(0, "kept back d/new.key, out/,"));
+  EXPECT_THAT(sh("mv p/d/new.key p/out .; push; mv new.key p/d; push"), fails(0, "kept back d/new.key,"));
+  EXPECT_EQ(out("X find . -name '*.key' -o -name out"), "");
+}
+
+TEST_F(SyncVerbs, KeepsBackInAFolderAboveOrWithinTheOneThatWasSynced) {
+  run("git init -q p; echo /d/key >p/.gitignore; touch p/d/key; push; : >p/.gitignore");
+  EXPECT_THAT(sh("berth sync push p/d box:/within"), fails(0, "kept back key,"));
+  EXPECT_THAT(
+      sh("mkdir -p top/q; cd top; echo key | tee q/key >q/.gitignore; berth sync push q box:/q; rm q/.gitignore; "
+         "berth sync push . box:/above"),
+      fails(0, "kept back q/key,"));
+}
+
+TEST_F(SyncVerbs, LetsGoOfWhatGitTracksUnlessBerthignoreNamedIt) {
+  run(R"(cd p; git init -q; echo 'out/' >.gitignore; echo key >.berthignore; mkdir out; touch key out/{added,other}; cd ..
+         push; rm p/.*ignore; push; git -C p add key out/added)");
+  EXPECT_THAT(sh("push"), fails(0, "kept back key, out/other,"));
+  EXPECT_EQ(out("X ls out"), "added\n");
+}
+
+TEST_F(SyncVerbs, SendsNoSecretWhenAWatchedFolderGoesToAnOlderBranch) {
+  run(R"(cd p; git init -q; commit() { git add .; git -c user.name=t -c user.email=t@example.org commit -qm "$1"; }
+         echo old >a; commit old; git branch old; echo .env >.gitignore; echo new >a; commit new; echo key >.env)");
+  const Job pushing = start("push --watch --delete --unignored");
+  run("await X grep -qs new a; git -C p checkout -q old; await S 'grep -q old a && test ! -e .gitignore'");
+  EXPECT_EQ(out("X ls -A | xargs"), "a d\n");
+}
+
+TEST_F(SyncVerbs, WatchesAllThatTheRulesDependOn) {
+  run(R"(git init -q main; git -C main -c user.name=t -c user.email=t@example.org commit -q --allow-empty -m first
+         git -C main worktree add -q ../tree; mkdir tree/sub dotfiles; touch tree/sub/{added,excluded,above,user,set,own}
+         echo added >tree/.gitignore; echo excluded >main/.git/info/exclude; echo above >tree/.berthignore
+         printf 'own\n.gitignore\n' >tree/sub/.gitignore
+         printf 'user\nset\n' >dotfiles/ignore; ln -s dotfiles/ignore link; git config --global core.excludesFile "$PWD/link")");
+  Job pushing = start("berth sync push tree/sub box: --watch 2>&1");
+  pushing.out.read_until("7 ignored\n");
+  run("git -C tree add -f sub/added; await X test -e added");
+  for (const auto& [change, kept_back] : {std::pair(": >main/.git/info/exclude", "excluded,"),
+                                          {"rm tree/.berthignore", "above, excluded,"},
+                                          {"echo set >dotfiles/ignore", "above, excluded, user,"},
+                                          {"git config --global --unset core.excludesFile", "above, excluded, set,"},
+                                          {"echo .gitignore >tree/sub/.gitignore", "own,"}}) {
+    run(change);
+    pushing.out.read_until(kept_back);
+  }
+}
+
+TEST_F(SyncVerbs, WatchesTheHostsRulesWhilePulling) {
+  run("echo late >p/.berthignore; S 'touch early late'");
+  const Job pulling = start("pull --watch");
+  run("await test -e p/early; test ! -e p/late; : >p/.berthignore; await test -e p/late");
+}
+
+TEST_F(SyncVerbs, ForgetsTheBaselinesOfRemoteSandboxesThatAreLongUnused) {
+  define("afar() { BERTH_API=$(daemon_url) BERTH_TOKEN=$(cat home/token) berth \"$@\"; }");
+  run(R"(for name in far next; do berth new -n $name; done; afar sync push p box:; push; afar sync push p far:
+         find home/sync -exec touch -d '1 year ago' {} +
+         for n in {1..99}; do mkdir home/sync/$n; touch -d '1 week ago' home/sync/$n/last-used; done
+         afar sync push p next:; echo 2 >p/a)");
+  EXPECT_EQ(number("ls home/sync | wc -l"), 101);
+  EXPECT_EQ(sh("push").status, 0);
+  EXPECT_THAT(sh("afar sync push p far:"), fails(3, "in conflict"));
 }
 
 TEST_F(SyncVerbs, DeletesNothingForATmpfsThatARestartHasEmptied) {
@@ -122,6 +193,15 @@ TEST_F(RunWithFolders, RunsAJobInOneCommandWhateverItsStatus) {
   EXPECT_EQ(out("names"), "");
 }
 
+TEST_F(RunWithFolders, SendsNoSecretThatAnEarlierJobHasTakenOutOfTheRules) {
+  run("mkdir p q; echo key | tee {p,q}/key {p,q}/.gitignore");
+  run("berth run --in p --out .:p --out .:q -- sh -c ': >.gitignore'");
+  for (const std::string folder : {"p", "q"}) {
+    EXPECT_THAT(sh("berth run --in " + folder + " -- test ! -e key"), fails(0, "kept back key,")) << folder;
+  }
+  EXPECT_EQ(out("berth run --in p --unignored -- cat key"), "key\n");
+}
+
 TEST_F(RunWithFolders, WritesThroughNoSymlinkThatAJobHasSent) {
   EXPECT_THAT(sh("mkdir victim; berth run --out a:out --out b:out/logs/x -- sh -c 'mkdir a b; ln -s ../victim a/logs; "
                  "touch b/f'"),
@@ -133,11 +213,12 @@ TEST_F(RunWithFolders, WritesThroughNoSymlinkThatAJobHasSent) {
 }
 
 TEST_F(RunWithFolders, KeepsTheSandboxIfTheHostHasChangedTheSameFile) {
-  run("mkdir p; echo 1 | tee p/both p/mine p/theirs");
+  run("mkdir p; echo 1 | tee p/both p/mine p/theirs; berth run -- true");
   Job job = start("berth run -n job --in p --out .:p -- sh -c 'echo ready; read -r _; echo guest | tee both >theirs'");
   job.out.read_until("ready\n");
   run("echo host | tee p/both p/mine");
-  EXPECT_THAT(job.finish(), AllOf(fails(125, "p/both was changed here meanwhile"), fails(125, "berth rm job")));
+  EXPECT_THAT(job.finish(), AllOf(fails(125, "p/both was changed here meanwhile"), fails(125, "berth rm job"),
+                                  Not(fails(125, "p/mine"))));
   EXPECT_EQ(out("cat p/both p/mine p/theirs; berth stop job; berth start job; berth x job -- cat both"),
             "host\nhost\nguest\nguest\n");
   EXPECT_THAT(sh("berth run --out unbuilt:p -- false"), AllOf(fails(1, "left no unbuilt"), Not(fails(1, "stays"))));

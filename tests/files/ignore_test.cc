@@ -26,10 +26,9 @@ class Ignore : public testing::Test {
   // The files that a sync of that folder would take, as paths from the top.
   Paths synced(const std::string& folder = "", const files::IgnoreOptions& options = {}) {
     const std::string root = files::join_path(tree_.path(), folder);
-    files::IgnoreRules rules;
-    add_rules_from_outside(root, options, rules);
-    const files::Listing listing =
-        scan(root, rules, [&](int fd, const std::string& path) { add_rules_of(fd, root, path, options, rules); });
+    files::RuleFinder finder(root, options);
+    files::IgnoreRules& rules = finder.rules();
+    const files::Listing listing = scan(root, rules, std::bind_front(&files::RuleFinder::add_rules_of, &finder));
     // The other side, which has only the rules, must come to the same.
     files::IgnoreRules sent(rules.sources());
     const auto same = [](const files::Listed& one, const files::Listed& other) {

@@ -7,8 +7,10 @@
 #include "../unit/checks.h"
 #include "async/signals.h"
 #include "files/digest.h"
+#include "files/draft.h"
 #include "files/packing.h"
 #include "files/path.h"
+#include "files/record.h"
 #include "net/base64.h"
 #include "scratch.h"
 #include "transfer/server.h"
@@ -228,6 +230,44 @@ TEST_F(Sync, NeverReplacesAFolderThatHoldsIgnoredFiles) {
   EXPECT_TRUE(path_exists(host_ / "d/f"));
 }
 
+TEST_F(Sync, SweepsOnlyDraftsThatNobodyHasWrittenForAQuarterOfAnHour) {
+  const std::string draft = fmt::format("{}1", files::draft_prefix);
+  for (const std::string& name : {draft, std::string(".git")}) guest_.write(name, "left");
+  const auto sweep_after = [&](std::int64_t minutes) {
+    files::IgnoreRules none;
+    files::Listing host;
+    files::Listing guest = scan(guest_.path(), none, [](int, const std::string&) {}, unix_ms() + (minutes * 60'000));
+    const files::Baseline baseline;
+    files::Plan plan(host, guest, baseline, {});
+    plan.decide(nullptr);
+    require_complete(LocalSide().receive_steps(guest_.path(), plan.steps())->finish());
+    return guest_.content();
+  };
+  EXPECT_TRUE(sweep_after(14).contains(draft));
+  EXPECT_EQ(sweep_after(16), (Scratch::Content{{".git", "left"}}));
+}
+
+TEST_F(Sync, NotesADestinationWithoutReadingWhatIsSettled) {
+  for (const char* name : {"edited", "replaced", "same"}) host_.write(name, "one");
+  files::Baseline before;
+  const auto is_unread = [](const files::Synced& synced) { return synced.version.digest == files::Digest{}; };
+  const Time deadline = after(std::chrono::seconds(10));
+  do {
+    before = baseline_of(host_.path());
+    ASSERT_LT(Clock::now(), deadline);
+  } while (!std::ranges::all_of(before.paths, is_unread));
+  stored_ = pack(before);
+
+  const auto time = fs::last_write_time(host_ / "edited");
+  host_.write("edited", "own");
+  fs::last_write_time(host_ / "edited", time);
+  for (const char* name : {"edited", "replaced"}) guest_.write(name, "two");
+  guest_.write("same", "one");
+  const SyncReport report = sync({.plan = {guest_end}, .despite_conflicts = true});
+  EXPECT_THAT(report.copied, ElementsAre("replaced"));
+  EXPECT_THAT(report.conflicts, ElementsAre("edited"));
+}
+
 TEST(Digester, GivesTheSameForAHoleAsForZerosHoweverTheyAreCut) {
   std::mt19937 random(5);
   std::set<files::Digest> digests;
@@ -249,25 +289,25 @@ TEST(Digester, GivesTheSameForAHoleAsForZerosHoweverTheyAreCut) {
   EXPECT_EQ(digests.size(), 100);
 }
 
-TEST(BaselineFile, OpensVersionOne) {
+TEST(Record, OpensABaselineOfVersionOne) {
   const Scratch folder;
   const std::string name = "288aa28d1f8379126a3d83f6863f7db5";
   const files::Baseline baseline{
       {{{files::IgnoreFile::Rank::berth, "d", "up", "*.o"}}, {"t"}},
       {{"f", {files::Kind::file, 0644, 3, 5, {7, 8}}, {0644, 0664}, {9, 11}, true, guest_end, 13}},
-      {15, 17},
-      {"g"}};
+      {15, 17}};
   folder.write(
       name,
       from_base64("AQAAAAAAAAABAAAAAQEAAABkAgAAAHVwAwAAACoubwEAAAABAAAAdAEAAAABAAAAZgGkAQMAAAAAAAAABQAAAAAAAAAHAAAAAAAA"
-                  "AAgAAAAAAAAApAG0AQkAAAAAAAAACwAAAAAAAAABAQ0AAAAAAAAADwAAAAAAAAARAAAAAAAAAAEAAAABAAAAZw==")
+                  "AAgAAAAAAAAApAG0AQkAAAAAAAAACwAAAAAAAAABAQ0AAAAAAAAADwAAAAAAAAARAAAAAAAAAA==")
           .value_or(""));
-  EXPECT_EQ(pack(files::BaselineFile(folder.path(), "/host", "/guest").load()), pack(baseline));
+  EXPECT_EQ(pack(files::Record(folder.path(), "/host", "/guest").load<files::Baseline>()), pack(baseline));
 
   folder.write(name, files::pack(std::uint64_t{2}));
-  EXPECT_THAT([&] { files::BaselineFile(folder.path(), "/host", "/guest").load(); }, fails_with("newer berth"));
+  EXPECT_THAT([&] { files::Record(folder.path(), "/host", "/guest").load<files::Baseline>(); },
+              fails_with("newer berth"));
   folder.write(name, files::pack(std::uint64_t{1}) + "x");
-  EXPECT_THAT([&] { files::BaselineFile(folder.path(), "/host", "/guest").load(); }, fails_with("damaged"));
+  EXPECT_THAT([&] { files::Record(folder.path(), "/host", "/guest").load<files::Baseline>(); }, fails_with("damaged"));
 }
 
 }  // namespace
