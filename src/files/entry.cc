@@ -1,5 +1,7 @@
 #include "files/entry.h"
 
+#include <fcntl.h>
+
 #include "files/digest.h"
 
 namespace berth::files {
@@ -24,6 +26,21 @@ Stamp stamp_of(const struct stat& status) {
                                           status.st_ctim.tv_sec,
                                           status.st_ctim.tv_nsec};
   return digest_of({reinterpret_cast<const char*>(facts.data()), sizeof facts})[0] | 1U;
+}
+
+int look_afresh(int folder, const std::string& name, struct stat& status) {
+  struct statx found{};
+  if (::statx(folder, name.c_str(), AT_SYMLINK_NOFOLLOW | AT_NO_AUTOMOUNT | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS,
+              &found) < 0)
+    return -1;
+  status.st_ino = found.stx_ino;
+  status.st_mode = found.stx_mode;
+  status.st_uid = found.stx_uid;
+  status.st_gid = found.stx_gid;
+  status.st_size = static_cast<off_t>(found.stx_size);
+  status.st_mtim = {found.stx_mtime.tv_sec, found.stx_mtime.tv_nsec};
+  status.st_ctim = {found.stx_ctime.tv_sec, found.stx_ctime.tv_nsec};
+  return 0;
 }
 
 Fault fault_of_file_error(const std::exception& error) {

@@ -51,6 +51,10 @@ using Digest = std::array<std::uint64_t, 2>;
 using Stamp = std::uint64_t;
 Stamp stamp_of(const struct stat& status);
 
+// As lstat, but only the owner and what a stamp is made of, and never from the cache of a file system such as NFS or
+// FUSE.
+int look_afresh(int folder, const std::string& name, struct stat& status);
+
 struct Version {
   Kind kind = Kind::absent;
   std::uint16_t mode = 0;

@@ -14,7 +14,7 @@ Times times_of(const Entry& entry) { return {{{.tv_nsec = UTIME_OMIT}, {entry.mt
 
 struct stat look_before_changing(const Place& place) {
   struct stat old{};
-  const int result = ::fstatat(place.folder, place.name.c_str(), &old, AT_SYMLINK_NOFOLLOW);
+  const int result = look_afresh(place.folder, place.name, old);
   if (result < 0 && errno == ENOENT && place.replaces) fail_as_changed(place);
   check(result, "cannot replace {}", place.shown);
   if (place.replaces && place.replaces != stamp_of(old)) fail_as_changed(place);

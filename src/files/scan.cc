@@ -35,7 +35,7 @@ class Scanner final : public Walker {
       fail(Fault::too_large, "{} has over {} paths, which is the limit; ignore some", root_, most_listed);
     }
     struct stat status{};
-    const bool seen = ::fstatat(folder, name.text.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0;
+    const bool seen = look_afresh(folder, name.text, status) == 0;
     if (!seen && errno == ENOENT) return false;
     Listed& item = listing.emplace_back(path, Version{seen ? kind_of(status) : Kind::unreadable});
     Version& version = item.version;
