@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ class OutgoingHistory {
   void note_as_sent() { record_.save(tips_); }
 
  private:
+  std::set<std::string> find_changed_paths(const std::vector<std::string>& sent);
+
   HostGit& git_;
   LocalSide disk_;
   Location top_;

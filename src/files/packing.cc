@@ -22,7 +22,7 @@ BOOST_DESCRIBE_STRUCT(IgnoreFile, (), (rank, folder, above, text))
 BOOST_DESCRIBE_STRUCT(IgnoreSources, (), (files, tracked))
 BOOST_DESCRIBE_STRUCT(Synced, (), (path, version, modes, stamps, in_doubt, doubted_side, stamp_before))
 BOOST_DESCRIBE_STRUCT(Baseline, (), (rules, paths, births))
-BOOST_DESCRIBE_STRUCT(RuleHistory, (), (last, former))
+BOOST_DESCRIBE_STRUCT(RuleHistory, (), (last, former, former_berth))
 
 namespace {
 

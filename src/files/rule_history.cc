@@ -30,8 +30,8 @@ std::vector<Listed*> ignored_by(const IgnoreSources& sources, Listing& listing) 
 
 }  // namespace
 
-RuleHistory::Rules only(RuleHistory::Rules rules, Rank first, Rank last) {
-  std::erase_if(rules, [&](const IgnoreFile& file) { return file.rank < first || file.rank > last; });
+RuleHistory::Rules berths_own(RuleHistory::Rules rules) {
+  std::erase_if(rules, [](const IgnoreFile& file) { return file.rank != Rank::berth; });
   return rules;
 }
 
@@ -45,7 +45,7 @@ std::vector<std::string> RuleHistory::keep_back(const Present& present, Listing&
   std::optional<std::vector<std::string>> tracked;
   std::vector<std::string> kept_back;
   const auto apply = [&](const Rules& rules) {
-    IgnoreSources sources{present.has_gits ? rules : only(rules, Rank::berth, Rank::berth)};
+    IgnoreSources sources{present.has_gits ? rules : berths_own(rules)};
     if (ignored_by(sources, listing).empty()) return false;
     if (!tracked) tracked = present.find_tracked();
     sources.tracked = *tracked;
@@ -57,7 +57,8 @@ std::vector<std::string> RuleHistory::keep_back(const Present& present, Listing&
   };
 
   // A flag is for one run, and what the next leaves out is the user's own choice.
-  Rules now = only(present.rules, Rank::berth, Rank::user);
+  Rules now = present.rules;
+  std::erase_if(now, [](const IgnoreFile& file) { return file.rank == Rank::flag; });
   // One that is idle stays while there is room, since its file may be gone only for a moment, as an editor saves it.
   const bool is_full = former.size() >= most_former;
   std::erase_if(former, [&](const Rules& rules) { return rules == now || (!apply(rules) && is_full); });
@@ -67,6 +68,11 @@ std::vector<std::string> RuleHistory::keep_back(const Present& present, Listing&
   // A run that overlooks some files or rules cannot tell that they are of no more use.
   const bool is_partial = !present.has_gits || present.has_excludes;
   if (last != now && !last.empty() && (apply(last) || is_partial)) former.push_back(last);
+  if (Rules own = berths_own(last); !own.empty() && own != berths_own(now)) {
+    std::erase(former_berth, own);
+    if (former_berth.size() == most_former) former_berth.erase(former_berth.begin());
+    former_berth.push_back(std::move(own));
+  }
   last = std::move(now);
   std::ranges::sort(kept_back, in_tree_order);
   return kept_back;

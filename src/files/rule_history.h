@@ -32,9 +32,11 @@ struct RuleHistory {
 
   Rules last;
   std::vector<Rules> former;
+  // The last few states of the .berthignore files. They may name what is only in git's history, or on another branch.
+  std::vector<Rules> former_berth;
 };
 
-// Those of these ranks.
-RuleHistory::Rules only(RuleHistory::Rules rules, IgnoreFile::Rank first, IgnoreFile::Rank last);
+// The .berthignore files among them.
+RuleHistory::Rules berths_own(RuleHistory::Rules rules);
 
 }  // namespace berth::files

@@ -58,7 +58,9 @@ bool Watcher::read_events() {
     if (const auto folder = folders_.find(event->wd); folder != folders_.end()) {
       matters |= (event->mask & (IN_MODIFY | IN_ATTRIB)) == 0 || !overlooked_.contains(join_path(folder->second, name));
     }
-    if ((event->mask & IN_IGNORED) != 0) folders_.erase(event->wd);
+    if ((event->mask & IN_IGNORED) == 0) continue;
+    folders_.erase(event->wd);
+    names_.erase(names_.lower_bound({event->wd, ""}), names_.lower_bound({event->wd + 1, ""}));
   }
   return matters;
 }

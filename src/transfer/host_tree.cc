@@ -28,9 +28,8 @@ bool has_history(const HistoryOptions& options, std::string_view root) {
   return Record::exists(folder_for(options, root), root, topic);
 }
 
-std::vector<Rules> rules_so_far(const HistoryOptions& options, std::string_view root) {
-  if (!has_history(options, root)) return {};
-  return open_history(options, root).load<RuleHistory>().all();
+RuleHistory history_of(const HistoryOptions& options, std::string_view root) {
+  return has_history(options, root) ? open_history(options, root).load<RuleHistory>() : RuleHistory();
 }
 
 }  // namespace
@@ -48,7 +47,7 @@ std::vector<Rules> HostTree::inherit(const HistoryOptions& options) const {
   std::vector<Rules> inherited;
   for (std::string_view above = split_path(root_).first; !above.empty(); above = split_path(above).first) {
     const std::string within = root_.substr(above.size() + 1);
-    for (Rules& rules : rules_so_far(options, above)) {
+    for (Rules& rules : history_of(options, above).all()) {
       const bool counts_from_above = finder_.is_in_repository() && !IgnoreRules({.files = rules}).covers(within, true);
       Rules& seen = inherited.emplace_back(seen_from_within(std::move(rules), within));
       if (!counts_from_above) std::erase_if(seen, [](const IgnoreFile& file) { return !file.above.empty(); });
@@ -56,7 +55,7 @@ std::vector<Rules> HostTree::inherit(const HistoryOptions& options) const {
   }
   for (const Listed& item : listing) {
     if (item.version.kind != Kind::folder) continue;
-    for (Rules& rules : rules_so_far(options, join_path(root_, item.path))) {
+    for (Rules& rules : history_of(options, join_path(root_, item.path)).all()) {
       inherited.push_back(seen_from_above(std::move(rules), item.path));
     }
   }
@@ -74,16 +73,15 @@ std::vector<std::string> HostTree::keep_back(const HistoryOptions& options, bool
   return kept_back;
 }
 
-std::vector<Rules> HostTree::berth_rules(const HistoryOptions& options) const {
-  std::vector<Rules> sets = inherit(options);
-  if (!options.forget) std::ranges::move(rules_so_far(options, root_), std::back_inserter(sets));
-  sets.push_back(rules().files);
-  std::vector<Rules> all;
-  for (const Rules& rules : sets) {
-    Rules own = only(rules, IgnoreFile::Rank::berth, IgnoreFile::Rank::berth);
-    if (!own.empty() && std::ranges::count(all, own) == 0) all.push_back(std::move(own));
+std::vector<Rules> HostTree::earlier_berth_rules(const HistoryOptions& options) const {
+  if (options.forget) return {};
+  const RuleHistory history = history_of(options, root_);
+  std::vector<Rules> earlier = history.former_berth;
+  for (const std::vector<Rules>& sets : {history.all(), inherit(options)}) {
+    std::ranges::transform(sets, std::back_inserter(earlier), berths_own);
   }
-  return all;
+  std::erase(earlier, Rules());
+  return earlier;
 }
 
 }  // namespace berth

@@ -22,8 +22,8 @@ class HostTree {
 
   // As RuleHistory::keep_back, with the history that is stored.
   std::vector<std::string> keep_back(const HistoryOptions& options, bool dry_run);
-  // The .berthignore files as they are, and as they were while that still counts.
-  [[nodiscard]] std::vector<files::RuleHistory::Rules> berth_rules(const HistoryOptions& options) const;
+  // The states that the .berthignore files have had, as far as they are remembered.
+  [[nodiscard]] std::vector<files::RuleHistory::Rules> earlier_berth_rules(const HistoryOptions& options) const;
 
   files::Listing listing;
 

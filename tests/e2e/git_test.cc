@@ -95,6 +95,13 @@ TEST_F(Git, RefusesHistoryThatHoldsWhatBerthignoreNames) {
   EXPECT_THAT(sh("rm d/.berthignore; push"), fails(1, "holds d/keys/new,"));
 }
 
+TEST_F(Git, StillRefusesThatHistoryFromABranchWithoutTheRule) {
+  run("echo key | tee key >.berthignore; git add .; git commit -qm key");
+  EXPECT_THAT(sh("push"), fails(1, "holds key, which .berthignore names"));
+  EXPECT_THAT(sh("git checkout -q main; berth sync push . box:plain; push"), fails(1, "--unignored"));
+  EXPECT_EQ(out("push --unignored >&2; G 'git show host/topic:key'"), "key\n");
+}
+
 TEST_F(Git, RefusesACommitThatGitsChecksTurnDown) {
   run(R"sh(push; G 'tree=$(printf "040000 tree %s\t.git\n" $(git rev-parse HEAD^{tree}) | git mktree)
                     git update-ref refs/heads/evil $(git commit-tree -m evil $tree)')sh");
