@@ -36,15 +36,20 @@ endfunction()
 
 set(as ${CMAKE_CURRENT_SOURCE_DIR}/as)
 foreach(who root user bare-user)
-  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*:Vm*)
+  berth_e2e_run(e2e.${who} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=-DebianImage.*:Network.*:Vm*)
 endforeach()
 berth_e2e_run(e2e.debian ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=DebianImage.*)
+
+set(with_internet ${CMAKE_CURRENT_SOURCE_DIR}/with-internet)
+foreach(who root user)
+  berth_e2e_run(e2e.network.${who} ${with_internet} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Network.*)
+endforeach()
 
 # The one suite of behaviour, on QEMU guests. Left out are the tests that need the host image, or that look at the agent
 # from outside as only a container allows.
 set(vm_seed ${PROJECT_BINARY_DIR}/vm-seed)
 berth_e2e_run(vm-seed ${CMAKE_CURRENT_SOURCE_DIR}/make-vm-seed ${PROJECT_BINARY_DIR}/bin ${vm_seed})
-set(on_vms Vm* UserData.* Commands.* Copy.* Driving.* Exec.* On/FileApi.*/Daemon Git.* Lifecycle.* Orchestration.* Resume.*
+set(on_vms Vm* UserData.* Forwards.* Commands.* Copy.* Driving.* Exec.* On/FileApi.*/Daemon Git.* Lifecycle.* Orchestration.* Resume.*
            RunWithFolders.* Secrets.* SessionProtocol.* SyncVerbs.* Terminal.* Transcript.*)
 set(not_on_vms Commands.SlowTheSender* Commands.NameWhatIsMissing Commands.RunAsAnotherUser* Driving.*NodeProgram*
                Lifecycle.StopWarns* Resume.GivesABuild* Resume.NeverRunsACommandAgain*)
@@ -56,8 +61,9 @@ endforeach()
 set(vm_tests env BERTH_TEST_VM_SEED=${vm_seed} ${as} root $<TARGET_FILE:berth-e2e-tests>)
 berth_e2e_run(e2e.vm ${vm_tests} --gtest_filter=${on_vms}-${not_on_vms}:${long_on_vms})
 berth_e2e_run(e2e.vm-long ${vm_tests} --gtest_filter=${long_on_vms})
+berth_e2e_run(e2e.network.vm ${with_internet} ${vm_tests} --gtest_filter=Network.*)
 set_tests_properties(vm-seed PROPERTIES FIXTURES_SETUP vm_seed)
-set_tests_properties(e2e.vm e2e.vm-long PROPERTIES FIXTURES_REQUIRED vm_seed)
+set_tests_properties(e2e.vm e2e.vm-long e2e.network.vm PROPERTIES FIXTURES_REQUIRED vm_seed)
 set_tests_properties(e2e.vm-long PROPERTIES LABELS slow RESOURCE_LOCK vm)
 
 set(in_vm ${CMAKE_CURRENT_SOURCE_DIR}/in-vm)

@@ -15,8 +15,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr std::array<std::string_view, 8> own_fields{"connection", "content-length", "host", "keep-alive", "proxy-authorization",
-                                                     "proxy-connection", "transfer-encoding", "upgrade"};
+constexpr std::array<std::string_view, 8> own_fields{
+    "connection",       "content-length",    "host",   "keep-alive", "proxy-authorization",
+    "proxy-connection", "transfer-encoding", "upgrade"};
 
 struct Request {
   bool is_tunnel = false;
@@ -81,14 +82,17 @@ class Proxy {
   Task<std::unique_ptr<Connection>> reach(Place place, std::optional<Upstream::Proxy> via) {
     if (!policy_.lets_ask_for(place)) refuse(place, "it is not allowed; to reach it, add --allow " + place.host);
     std::vector<Address> addresses = co_await addresses_of(place.host);
-    const auto blocked = std::ranges::stable_partition(
-        addresses, [&](const Address& address) { return policy_.lets_name_lead_to(address, place.port, is_hosts_own); });
+    std::optional<Address> blocked;
+    std::erase_if(addresses, [&](const Address& address) {
+      const bool is_blocked = !policy_.lets_name_lead_to(address, place.port, is_hosts_own);
+      if (is_blocked) blocked = address;
+      return is_blocked;
+    });
     // The host's proxy chooses an address for itself, and may know names that the host does not.
-    if (!blocked.empty() && (via || blocked.size() == addresses.size())) {
-      refuse(place, fmt::format("{} is private or the host's; to reach it, add --allow {}", blocked.front().text(),
-                                Place{blocked.front().text(), place.port}.text()));
+    if (blocked && (via || addresses.empty())) {
+      refuse(place, fmt::format("{} is private or the host's; to reach it, add --allow {}", blocked->text(),
+                                Place{blocked->text(), place.port}.text()));
     }
-    addresses.erase(blocked.begin(), blocked.end());
     if (via) addresses = co_await addresses_of((place = via->place).host);
 
     std::string failure = fmt::format("there is no host {}", place.host);
@@ -107,7 +111,8 @@ class Proxy {
   }
 
   static Task<> tunnel_through(Upstream::Proxy via, Place place, Connection& server) {
-    co_await server.write(fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", place.text(), format_fields(credentials_for(via))));
+    co_await server.write(
+        fmt::format("CONNECT {0} HTTP/1.1\r\nHost: {0}\r\n{1}\r\n", place.text(), format_fields(credentials_for(via))));
     HttpReader reply(server, HttpReader::Kind::reply);
     co_await reply.read_head(after(1min));
     if (reply.head().status != 200)

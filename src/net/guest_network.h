@@ -5,14 +5,15 @@
 // The network that every sandbox has to itself. Calls block.
 namespace berth {
 
+// The range is reserved and out of use, so it hides no host that a user may want to allow.
 namespace guest_network {
 inline constexpr std::string_view interface = "eth0";
-inline constexpr const char* network = "10.0.2.0";
+inline constexpr const char* network = "192.88.99.0";
 inline constexpr const char* mask = "255.255.255.0";
-inline constexpr const char* gateway = "10.0.2.2";
-inline constexpr const char* resolver = "10.0.2.3";
-inline constexpr const char* proxy = "10.0.2.4";
-inline constexpr const char* guest = "10.0.2.15";
+inline constexpr const char* gateway = "192.88.99.2";
+inline constexpr const char* resolver = "192.88.99.3";
+inline constexpr const char* proxy = "192.88.99.4";
+inline constexpr const char* guest = "192.88.99.15";
 inline constexpr int proxy_port = 3128;
 // Its frames never meet a wire, and each costs a system call.
 inline constexpr int mtu = 65520;

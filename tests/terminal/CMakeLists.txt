@@ -14,7 +14,6 @@ set_tests_properties(terminal.cases PROPERTIES SKIP_REGULAR_EXPRESSION "SKIPPED"
 
 # It compiles the model again, with the coverage that guides libFuzzer.
 get_target_property(model_sources berth_terminal SOURCES)
-list(TRANSFORM model_sources PREPEND ${PROJECT_SOURCE_DIR}/src/)
 add_executable(berth-terminal-fuzz EXCLUDE_FROM_ALL describe.cc fuzz.cc ${model_sources})
 set_target_properties(berth-terminal-fuzz PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_compile_options(berth-terminal-fuzz PRIVATE -fsanitize=fuzzer)
