@@ -1,5 +1,6 @@
-add_executable(berth-bench files.cc main.cc measure.cc report.cc screen/inputs.cc terminals.cc)
-target_link_libraries(berth-bench PRIVATE berth_client)
+add_executable(berth-bench bare_vm.cc files.cc guest_agent.cc main.cc measure.cc report.cc scale.cc screen/inputs.cc
+               terminals.cc vm_link.cc vms.cc)
+target_link_libraries(berth-bench PRIVATE berth_client berth_runtime)
 target_link_options(berth-bench PRIVATE $<$<NOT:$<BOOL:${BERTH_SANITIZE}>>:-static>)
 
 add_subdirectory(screen)

@@ -29,12 +29,6 @@ void fill_folder(const std::string& folder, int files, std::mt19937& random) {
   }
 }
 
-void make_wide_tree(int folders, const std::string& path) {
-  std::mt19937 random(1);
-  for (int folder = 0; folder < folders; ++folder)
-    fill_folder(fmt::format("{}/{}/{}", path, folder / 10, folder), 100, random);
-}
-
 void make_deep_tree(std::string path) {
   std::mt19937 random(1);
   for (int depth = 0; depth < 500; ++depth) fill_folder(path += "/d", 10, random);
@@ -117,6 +111,12 @@ void tree_rows(const Report& report, const std::string& scratch, const Tree& tre
 }
 
 }  // namespace
+
+void make_wide_tree(int folders, const std::string& path) {
+  std::mt19937 random(1);
+  for (int folder = 0; folder < folders; ++folder)
+    fill_folder(fmt::format("{}/{}/{}", path, folder / 10, folder), 100, random);
+}
 
 std::string large_file(const std::string& scratch) {
   std::string path = scratch + "/large";

@@ -17,7 +17,9 @@
 #include "files.h"
 #include "measure.h"
 #include "report.h"
+#include "scale.h"
 #include "terminals.h"
+#include "vms.h"
 
 namespace berth::bench {
 namespace {
@@ -36,9 +38,8 @@ void latency(const Report& report, const Home& home) {
   report.compare_hot_and_cold("`berth x -- true`", running({berth_x() + Words{"true"}}),
                               running({docker_exec() + Words{"true"}}), {"`docker exec`", 30},
                               {.rounds = 9, .burst = 11});
-  report.compare_hot_and_cold("Buffered exec over the API",
-                              requesting(home.socket(), "POST /vms/bench/exec?cmd=/usr/bin/true", R"("exit_code":0)"),
-                              spawning("/usr/bin/true"), {"spawn and wait", 1.5, true}, {.rounds = 21, .burst = 101});
+  report.compare_hot_and_cold("Buffered exec over the API", buffered_exec(home), spawning("/usr/bin/true"),
+                              {"spawn and wait", 1.5, true}, {.rounds = 21, .burst = 101});
 }
 
 void throughput(const Report& report) {
@@ -77,7 +78,7 @@ pid_t container_shim() {
   return read_process_status(init).value_or(ProcessStatus{}).parent;
 }
 
-// Last, so that it shows what they keep after all that work.
+// After the rows that both have worked for, so that it shows what they keep.
 void memory(const Report& report, const Home& home, pid_t dockerd) {
   if (!report.wants("Idle memory")) return;
   std::this_thread::sleep_for(2s);
@@ -106,6 +107,8 @@ int main(int argc, char** argv) try {
   bench::terminals(report, home, argv[1]);
   bench::file_rows(report, home, argv[1]);
   bench::memory(report, home, parse_number<pid_t>(argv[2]).value_or(0));
+  bench::scale_rows(report, home);
+  bench::vm_rows(report, home, argv[1]);
   return 0;
 } catch (const std::exception& error) {
   std::ignore = berth::write_all(STDERR_FILENO, fmt::format("berth-bench: {}\n", error.what()));

@@ -17,6 +17,29 @@
 #include "base/units.h"
 
 namespace berth::bench {
+namespace {
+
+double time_once(const Trial& trial, Chores* chores = nullptr) {
+  const Time start = Clock::now();
+  trial();
+  const std::chrono::duration<double> taken = Clock::now() - start;
+  if (chores != nullptr) {
+    for (const Trial& chore : std::exchange(*chores, {})) chore();
+  }
+  return taken.count();
+}
+
+double percentile(std::vector<double> samples, size_t rank) {
+  std::ranges::sort(samples);
+  return samples.at(samples.size() * rank / 100);
+}
+
+void require_success(Child& child, const Words& argv) {
+  const int status = child.wait().value_or(-1);
+  if (status != 0) fail(Fault::failed, "`{}` gave {}", join(argv, " "), status);
+}
+
+}  // namespace
 
 Words operator+(Words first, const Words& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -24,25 +47,31 @@ Words operator+(Words first, const Words& second) {
 }
 
 std::vector<double> time_in_turns(const std::vector<Trial>& trials, Schedule schedule) {
-  for (const Trial& warm_up : trials) warm_up();
+  if (schedule.warm_up) {
+    for (const Trial& trial : trials) time_once(trial, schedule.chores);
+  }
   std::vector<std::vector<double>> samples(trials.size());
   for (int round = 0; round < schedule.rounds; ++round) {
     for (size_t index = 0; index < trials.size(); ++index) {
       if (schedule.prepare) schedule.prepare();
       std::this_thread::sleep_for(schedule.pause);
-      for (int run = 0; run < schedule.burst; ++run) {
-        const Time start = Clock::now();
-        trials[index]();
-        samples[index].push_back(std::chrono::duration<double>(Clock::now() - start).count());
-      }
+      for (int run = 0; run < schedule.burst; ++run)
+        samples[index].push_back(time_once(trials[index], schedule.chores));
     }
   }
   std::vector<double> medians;
-  for (auto& seconds : samples) {
-    std::ranges::sort(seconds);
-    medians.push_back(seconds[seconds.size() / 2]);
-  }
+  medians.reserve(samples.size());
+  for (const auto& seconds : samples) medians.push_back(percentile(seconds, 50));
   return medians;
+}
+
+double time_tail(const Trial& trial, int runs, Duration pause) {
+  std::vector<double> samples;
+  for (; runs > 0; --runs) {
+    std::this_thread::sleep_for(pause);
+    samples.push_back(time_once(trial));
+  }
+  return percentile(std::move(samples), 99);
 }
 
 Trial running(Program program) {
@@ -73,9 +102,25 @@ std::string output_of(const Words& argv, int input) {
   out.write = Fd();
   std::string printed = read_up_to(out.read.get(), small_file_limit);
   out.read = Fd();
-  const int status = child.wait().value_or(-1);
-  if (status != 0) fail(Fault::failed, "`{}` gave {}", join(argv, " "), status);
+  require_success(child, argv);
   return printed;
+}
+
+Trial awaiting_line(Words argv, std::string line, Chores& chores) {
+  return [argv = std::move(argv), line = std::move(line) + '\n', &chores] {
+    const auto out = std::make_shared<Pipe>(make_pipe());
+    const auto child =
+        std::make_shared<Child>(ChildOptions{.argv = argv, .descriptors = {-1, out->write.get(), STDERR_FILENO}});
+    out->write = Fd();
+    require_equal(join(argv, " "), read_up_to(out->read.get(), line.size()), line);
+    chores.emplace_back([argv, child, out] { require_success(*child, argv); });
+  };
+}
+
+void require_equal(std::string_view what, std::string_view actual, std::string_view expected) {
+  if (actual == expected) return;
+  fail(Fault::failed, "{} gave \"{}\" and not \"{}\"", what, printable(actual.substr(0, 200)),
+       printable(expected.substr(0, 200)));
 }
 
 Trial spawning(std::string path) {
@@ -107,9 +152,16 @@ Trial requesting(const std::string& socket, const std::string& method_and_target
   };
 }
 
-std::uint64_t resident_bytes(pid_t pid) {
-  const std::string status = read_file(fmt::format("/proc/{}/status", pid));
-  return parse_number<std::uint64_t>(field_after(status, "VmRSS:")).value_or(0) * kib;
+Trial buffered_exec(const Home& home) {
+  return requesting(home.socket(), "POST /vms/bench/exec?cmd=/usr/bin/true", R"("exit_code":0)");
+}
+
+std::uint64_t resident_bytes(pid_t pid, std::string_view kind) {
+  const std::string lines =
+      read_file(fmt::format("/proc/{}/status", pid)) + read_file(fmt::format("/proc/{}/smaps_rollup", pid));
+  const auto kibibytes = parse_number<std::uint64_t>(field_after(lines, kind));
+  if (!kibibytes) fail(Fault::failed, "process {} has no {}", pid, kind);
+  return *kibibytes * kib;
 }
 
 }  // namespace berth::bench

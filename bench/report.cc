@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdio>
-#include <thread>
 #include <tuple>
 
 namespace berth::bench {
@@ -37,11 +36,15 @@ void Report::compare(const std::string& work, const Trial& ours, const Trial& th
                      Schedule schedule) const {
   if (!wants(work)) return;
   const auto seconds = time_in_turns({ours, theirs}, schedule);
-  const double ratio = goal.is_floor ? seconds[0] / seconds[1] : seconds[1] / seconds[0];
+  times(work, seconds[0], seconds[1], goal);
+}
+
+void Report::times(std::string_view work, double our_seconds, double their_seconds, const Goal& goal) {
+  const double ratio = goal.is_floor ? our_seconds / their_seconds : their_seconds / our_seconds;
   const bool met = goal.is_floor ? ratio <= goal.ratio : ratio >= goal.ratio;
   const std::string target =
       fmt::format("{}{}x: {}", goal.is_floor ? "within " : "", goal.ratio, met ? "met" : "missed");
-  row(work, time_of(seconds[0]), goal.peer, time_of(seconds[1]),
+  row(work, time_of(our_seconds), goal.peer, time_of(their_seconds),
       fmt::format("{:.{}f}x {}", ratio, ratio < 10 ? 2 : 0, goal.is_floor ? "the floor" : "as fast"),
       goal.ratio > 0 ? target : "");
 }
@@ -52,17 +55,13 @@ void Report::compare_hot_and_cold(const std::string& work, const Trial& ours, co
   compare(work + ", after a pause", ours, theirs, goal, {.rounds = 21, .pause = 300ms});
 }
 
+void Report::alone(std::string_view work, double ours, std::string_view unit, std::optional<double> most) {
+  row(work, fmt::format("{:.2f}{}", ours, unit), "", "", "",
+      most ? fmt::format("{}{}: {}", *most, unit, ours <= *most ? "met" : "missed") : "");
+}
+
 void Report::tail(std::string_view work, const Trial& ours, int runs, Duration pause, Duration most) {
-  std::vector<std::chrono::duration<double>> times;
-  for (; runs > 0; --runs) {
-    std::this_thread::sleep_for(pause);
-    const Time start = Clock::now();
-    ours();
-    times.emplace_back(Clock::now() - start);
-  }
-  std::ranges::sort(times);
-  const auto slow = times.at(times.size() * 99 / 100);
-  row(work, time_of(slow.count()), "", "", "", fmt::format("{} ms: {}", most.count(), slow <= most ? "met" : "missed"));
+  alone(work, time_tail(ours, runs, pause) * 1e3, " ms", static_cast<double>(most.count()));
 }
 
 void Report::memory(std::string_view work, std::uint64_t ours, std::string_view peer, std::uint64_t theirs,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -28,6 +29,11 @@ class Report {
   // Caches cool and cores sleep during a pause, and an agent's commands come after one.
   void compare_hot_and_cold(const std::string& work, const Trial& ours, const Trial& theirs, const Goal& goal,
                             Schedule hot) const;
+
+  static void times(std::string_view work, double our_seconds, double their_seconds, const Goal& goal);
+
+  // A figure that has no peer.
+  static void alone(std::string_view work, double ours, std::string_view unit, std::optional<double> most = {});
 
   // The 99th percentile of that many runs, beside a limit.
   static void tail(std::string_view work, const Trial& ours, int runs, Duration pause, Duration most);
