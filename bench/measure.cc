@@ -119,7 +119,7 @@ Trial awaiting_line(Words argv, std::string line, Chores& chores) {
 
 void require_equal(std::string_view what, std::string_view actual, std::string_view expected) {
   if (actual == expected) return;
-  fail(Fault::failed, "{} gave \"{}\" and not \"{}\"", what, printable(actual.substr(0, 200)),
+  fail(Fault::failed, R"({} gave "{}" and not "{}")", what, printable(actual.substr(0, 200)),
        printable(expected.substr(0, 200)));
 }
 

@@ -23,7 +23,7 @@
 namespace berth::bench {
 namespace {
 
-constexpr size_t bulk_bytes = 64 * mib;
+constexpr size_t large_bytes = 64 * mib;
 
 using Runner = std::function<std::string(const Words&)>;
 
@@ -53,11 +53,12 @@ class LinkRows {
     const auto zeros = [](size_t size) { return Words{"head", "-c", std::to_string(size), "/dev/zero"}; };
     const Trial in_parts = [&] {
       size_t size = 0;
-      for (size_t part = 0; part < bulk_bytes / GuestAgent::largest_output; ++part)
+      for (size_t part = 0; part < large_bytes / GuestAgent::largest_output; ++part)
         size += peer_.run(zeros(GuestAgent::largest_output)).size();
-      require_equal("the size of the output", std::to_string(size), std::to_string(bulk_bytes));
+      require_equal("the size of the output", std::to_string(size), std::to_string(large_bytes));
     };
-    compare("64 MiB of output from a VM", running({berth_x(vm_) + zeros(bulk_bytes), 0, bulk_bytes}), in_parts, bulk_);
+    compare("64 MiB of output from a VM", running({berth_x(vm_) + zeros(large_bytes), 0, large_bytes}), in_parts,
+            bulk_);
   }
 
   void file_in() {
@@ -66,7 +67,7 @@ class LinkRows {
     const std::string source = scratch_ + "/bulk";
     on_host(filling(source));
     const auto ours = [&](const std::string& to) { output_of({"berth", "cp", source, in_vm(to)}); };
-    const auto theirs = [&](const std::string& to) { peer_.write_file(to, read_file(source, bulk_bytes)); };
+    const auto theirs = [&](const std::string& to) { peer_.write_file(to, read_file(source, large_bytes)); };
     const std::string sum = checksum(on_host, source);
     compare(work, copying(ours, in_ours_, "/work", sum), copying(theirs, in_theirs_, "/work", sum), bulk_);
   }
@@ -90,7 +91,7 @@ class LinkRows {
     const auto push = [&](const std::string& to) { output_of({"berth", "sync", "push", source, in_vm(to)}); };
     const auto send_tar = [&](const std::string& to) {
       output_of({"tar", "-C", source, "-cf", source + ".tar", "."});
-      peer_.write_file("/tmp/tree.tar", read_file(source + ".tar", bulk_bytes));
+      peer_.write_file("/tmp/tree.tar", read_file(source + ".tar", large_bytes));
       peer_.run({"tar", "--no-same-owner", "--one-top-level=" + to, "-xf", "/tmp/tree.tar"});
     };
     const Trial theirs = copying(send_tar, in_theirs_, "/work", sum);
@@ -112,7 +113,7 @@ class LinkRows {
 
  private:
   static Words filling(const std::string& path) {
-    return {"sh", "-c", fmt::format(R"(head -c {} /dev/urandom > "$0" && sync)", bulk_bytes), path};
+    return {"sh", "-c", fmt::format(R"(head -c {} /dev/urandom > "$0" && sync)", large_bytes), path};
   }
 
   [[nodiscard]] std::string in_vm(const std::string& path) const { return vm_ + ":" + path; }

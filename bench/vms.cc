@@ -1,5 +1,5 @@
 // berth's side is always its CLI, with a VM of the default size. The bare QEMU has the same machine type, CPUs, memory,
-// kernel, kernel options and base disk. It is not confined, and is driven from this process, over QMP and qemu-ga.
+// kernel, kernel options, base disk and locale. It is not confined, and this process drives it over QMP and qemu-ga.
 //
 // From a template: `berth run --vm -- echo ok`, until that line. The bare side copies the template's qcow2, starts a
 //   QEMU that maps the template's memory with share=off, loads the rest with x-ignore-shared, and runs `echo ok`.
@@ -89,7 +89,9 @@ void pool_row(const Report& report, const Home& home) {
   const std::string work = "A VM from a warm pool, to the first result";
   if (!report.wants(work)) return;
   write_file(home.config(), "pools:\n  - image: debian\n    size: 2\n");
-  output_of({"berth", "down"});  // The next daemon reads that.
+  Loop loop;
+  Client client(loop, Endpoint::local(home));
+  loop.run(client.shut_down(Client::Shutdown::daemon_only));  // The next daemon reads that.
   const Trial fill = [] { output_of({"berth", "pool", "fill"}); };
   fill();
   Chores chores;
