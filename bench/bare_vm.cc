@@ -92,8 +92,8 @@ void BareVm::make_template(const BareModel& model) {
   BareVm vm(model);
   output_of(
       {"qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", model.base_disk, vm.folder_.file(VmFolder::disk)});
-  vm.start(template_memory(model, "on"), {"-kernel", model.kernel, "-initrd", template_file(model, VmFolder::initrd),
-                                          "-append", model.kernel_options});
+  vm.start(template_memory(model, "on"), {"-kernel", template_file(model, VmFolder::kernel), "-initrd",
+                                          template_file(model, VmFolder::initrd), "-append", model.kernel_options});
   vm.agent().run({"true"});  // As berth does, so that no restored machine has to read that again.
   vm.save(template_file(model, VmFolder::state), Memory::in_template);
   fs::copy_file(vm.folder_.file(VmFolder::disk), template_file(model, VmFolder::disk));

@@ -13,8 +13,7 @@ namespace berth::bench {
 
 // What a bare QEMU has in common with one of berth's VMs.
 struct BareModel {
-  std::string folder;  // Holds `initrd`, the template, and a folder for each machine.
-  std::string kernel;
+  std::string folder;  // Holds `vmlinux`, `initrd`, the template, and a folder for each machine.
   std::string kernel_options;
   std::string base_disk;
   VmShape shape;

@@ -50,7 +50,6 @@ BareModel make_bare_template(const Home& home, const std::string& folder) {
   const VmFolder ours{home.path + "/vms/machines/" + vm.id};
   const std::string command_line = output_of(berth_x(vm.name) + Words{"cat", "/proc/cmdline"});
   const BareModel model{.folder = folder,
-                        .kernel = home.path + "/vms/kernel-debian/vmlinux",
                         .kernel_options = command_line.substr(0, command_line.find(" -- ")),
                         .base_disk = folder + "/base",
                         .shape = ours.read_shape()};
