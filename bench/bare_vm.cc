@@ -40,7 +40,7 @@ void BareVm::start(const std::string& memory, const Words& options) {
   option("-pidfile", "pid");
   option("-machine", "microvm,memory-backend=memory,rtc=on");
   option("-accel", shape.kvm ? "kvm" : "tcg");
-  option("-cpu", shape.kvm ? "host" : "max,la57=off");
+  option("-cpu", shape.kvm ? "host" : "max,la57=off,erms=off");
   option("-smp", std::to_string(shape.cpus));
   option("-m", std::to_string(shape.memory_mb));
   option("-object", fmt::format("{},id=memory,size={}M", memory, shape.memory_mb));
@@ -94,7 +94,7 @@ void BareVm::make_template(const BareModel& model) {
       {"qemu-img", "create", "-q", "-f", "qcow2", "-F", "raw", "-b", model.base_disk, vm.folder_.file(VmFolder::disk)});
   vm.start(template_memory(model, "on"), {"-kernel", template_file(model, VmFolder::kernel), "-initrd",
                                           template_file(model, VmFolder::initrd), "-append", model.kernel_options});
-  vm.agent().run({"true"});  // As berth does, so that no restored machine has to read that again.
+  vm.agent().run({"sh", "-c", "ls -d / | cat"});  // As berth does, so that no restored machine has to read that again.
   vm.save(template_file(model, VmFolder::state), Memory::in_template);
   fs::copy_file(vm.folder_.file(VmFolder::disk), template_file(model, VmFolder::disk));
 }

@@ -15,6 +15,7 @@
 #include "base/units.h"
 #include "client/client.h"
 #include "files.h"
+#include "host_access.h"
 #include "measure.h"
 #include "report.h"
 #include "scale.h"
@@ -32,7 +33,7 @@ void latency(const Report& report, const Home& home) {
   const Trial run = running({{"berth", "run", "--", "true"}});
   report.compare_hot_and_cold("`berth run -- true`", run, running({{"docker", "run", "--rm", "bench", "true"}}),
                               {"`docker run --rm`", 10}, {.rounds = 7, .burst = 5});
-  report.compare("`berth run -- true`, like for like", run,
+  report.compare("`berth run --network none -- true`", running({{"berth", "run", "--network", "none", "--", "true"}}),
                  running({{"docker", "run", "--rm", "--network", "none", "bench", "true"}}),
                  {"the same with `--network none`"}, {.rounds = 7, .burst = 5});
   report.compare_hot_and_cold("`berth x -- true`", running({berth_x() + Words{"true"}}),
@@ -106,6 +107,7 @@ int main(int argc, char** argv) try {
   bench::throughput(report);
   bench::terminals(report, home, argv[1]);
   bench::file_rows(report, home, argv[1]);
+  bench::host_access_rows(report, argv[1]);
   bench::memory(report, home, parse_number<pid_t>(argv[2]).value_or(0));
   bench::scale_rows(report, home);
   bench::vm_rows(report, home, argv[1]);

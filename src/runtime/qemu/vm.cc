@@ -114,10 +114,13 @@ Task<> Vm::check_health(std::shared_ptr<Vm> self) {
 
 Task<> Vm::connect(NetworkSpec network) {
   const Fd card = std::move(network_);
-  if (network.any()) co_await loop_.offload([&] { NetworkStart(network, folder_.path, process_.get(), card.get()).finish(); });
+  if (network.any())
+    co_await loop_.offload([&] { NetworkStart(network, folder_.path, process_.get(), card.get()).finish(); });
 }
 
-Task<> Vm::rehearse() { co_await ask_agent(link_, {.method = "POST", .target = "/exec?cmd=true"}); }
+Task<> Vm::rehearse() {
+  co_await ask_agent(link_, {.method = "POST", .target = "/exec?cmd=sh&args=-c&args=ls+-d+/+|+cat"});
+}
 
 Task<bool> Vm::wait_for_end(Time deadline) {
   while (!ended_ && co_await changed_.wait(deadline)) continue;
