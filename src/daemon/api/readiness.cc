@@ -15,6 +15,21 @@ Task<bool> judge_userdata(FoundSession userdata) {
        exit_status(*outcome), userdata.id());
 }
 
+// Nothing once it is ready, and otherwise what it is doing.
+Task<std::optional<std::string>> look_at(FoundSession userdata, Awaited awaited) {
+  const bool userdata_is_done = userdata.key.empty() || co_await judge_userdata(userdata);
+  const auto machine = userdata.sandbox->running_machine();
+  const auto health = from_json<Health>(to_valid_utf8(co_await ask_agent(machine->link(), {.target = "/health"})));
+  const Readiness readiness = health.readiness.value_or(Readiness{});
+  if (awaited == Awaited::userdata ? userdata_is_done && health.userdata_ran : readiness.state == "ready")
+    co_return std::nullopt;
+  const std::string news = printable(readiness.message.value_or(
+      readiness.phase.value_or(userdata_is_done ? "waiting until it is ready" : "running the user data")));
+  if (awaited == Awaited::bootstrap && readiness.state == "failed")
+    fail(Fault::invalid, "the sandbox's bootstrap failed: {}", readiness.error ? printable(*readiness.error) : news);
+  co_return news;
+}
+
 }  // namespace
 
 Awaited parse_awaited(const std::string& word) {
@@ -36,16 +51,9 @@ Task<> await_readiness(FoundSession userdata, Awaited awaited, Time deadline, Co
     if (Clock::now() > deadline)
       fail(Fault::timed_out, "the sandbox's {} took too long{}", phase, said.empty() ? "" : ": " + said);
     if (userdata.sandbox->status() == SandboxStatus::paused || userdata.sandbox->hangs()) continue;
-    const bool userdata_is_done = userdata.key.empty() || co_await judge_userdata(userdata);
-    const auto machine = userdata.sandbox->running_machine();
-    const auto health = from_json<Health>(to_valid_utf8(co_await ask_agent(machine->link(), {.target = "/health"})));
-    const Readiness readiness = health.readiness.value_or(Readiness{});
-    if (awaited == Awaited::userdata ? userdata_is_done && health.userdata_ran : readiness.state == "ready") co_return;
-    const std::string news =
-        printable(readiness.message.value_or(readiness.phase.value_or("waiting for its " + phase)));
-    if (awaited == Awaited::bootstrap && readiness.state == "failed")
-      fail(Fault::invalid, "the sandbox's bootstrap failed: {}", readiness.error ? printable(*readiness.error) : news);
-    if (std::exchange(said, news) != news) co_await report(phase, news);
+    const auto news = co_await look_at(userdata, awaited);
+    if (!news) co_return;
+    if (std::exchange(said, *news) != *news) co_await report(phase, said);
   }
   fail(Fault::disconnected, "the caller has left");
 }
