@@ -54,7 +54,7 @@ set(on_vms Vm* UserData.* Forwards.* Commands.* Copy.* Driving.* Exec.* On/FileA
 set(not_on_vms Commands.SlowTheSender* Commands.NameWhatIsMissing Commands.RunAsAnotherUser* Driving.*NodeProgram*
                Lifecycle.StopWarns* Resume.GivesABuild* Resume.NeverRunsACommandAgain*)
 set(long_on_vms Commands.AllAnswer* Driving.DeliversALongText* Lifecycle.RunsSideBySide* Orchestration.*
-                Resume.KeepsItsPlace* SyncVerbs.SeesEach* Vm.StandsStill*)
+                Resume.KeepsItsPlace* SyncVerbs.SeesEach* Vm.StandsStill* Vm.CanBeRemovedWhile*)
 foreach(list on_vms not_on_vms long_on_vms)
   list(JOIN ${list} : ${list})
 endforeach()

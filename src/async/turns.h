@@ -25,6 +25,12 @@ class Turns {
     co_return Turn(this);
   }
 
+  // False if one is still taken at the deadline.
+  Task<bool> wait_until_free(Time deadline) {
+    while (taken_ && co_await ended_.wait(deadline)) continue;
+    co_return !taken_;
+  }
+
  private:
   bool taken_ = false;
   Notifier ended_;

@@ -80,12 +80,14 @@ Task<int> status(Invocation& call) {
               {"processes", fmt::format("up to {}", instance.max_processes)},
               {"when stopped", instance.persistent ? "kept" : "removed"},
               {"created", fmt::format("{} ({} ago)", instance.created_at, age_of(instance))}};
-  table.push_back({"network", instance.allow && instance.network == "none" ? "only what is allowed" : instance.network});
+  table.push_back(
+      {"network", instance.allow && instance.network == "none" ? "only what is allowed" : instance.network});
   if (instance.allow) table.push_back({"allowed", join(*instance.allow, " ")});
   for (const Forward& forward : instance.forwards.value_or(std::vector<Forward>()))
     table.push_back({"forward", fmt::format("127.0.0.1:{} to {}", forward.host_port, forward.guest_port)});
   for (const Mount& mount : instance.mounts.value_or(std::vector<Mount>()))
-    table.push_back({"mount", fmt::format("{} at {}{}", mount.host, mount.guest, mount.read_only ? ", read-only" : "")});
+    table.push_back(
+        {"mount", fmt::format("{} at {}{}", mount.host, mount.guest, mount.read_only ? ", read-only" : "")});
   if (instance.expires_at) table.push_back({"stops at", *instance.expires_at});
   if (instance.tags) table.push_back({"labels", labels_of(instance)});
   if (instance.error) table.push_back({"error", *instance.error});
@@ -158,6 +160,23 @@ Task<int> change(Invocation& call) {
   co_return show(call, co_await (call.client().*action)(sandbox), {});
 }
 
+int show_started(const Invocation& call, const Instance& instance) {
+  if (instance.error) tell(*instance.error);
+  return show(call, instance, {});
+}
+
+Task<int> start(Invocation& call) {
+  bool boots = false;
+  call.arguments.flag("--boot", boots, "If it is a suspended VM, give up its memory and boot its disk");
+  const std::string sandbox = co_await parse_sandbox(call);
+  co_return show_started(call, co_await (boots ? call.client().boot(sandbox) : call.client().start(sandbox)));
+}
+
+Task<int> restore(Invocation& call) {
+  const std::string sandbox = co_await parse_sandbox(call);
+  co_return show_started(call, co_await call.client().restore(sandbox));
+}
+
 Task<int> remove(Invocation& call) {
   std::vector<std::string> sandboxes;
   bool force = false;
@@ -198,11 +217,11 @@ std::vector<Verb> sandbox_verbs() {
       {"stats", "Show what a sandbox uses", "berth stats web --json", stats},
       {"logs", "Print the end of a sandbox's console, or of the daemon's log", "berth logs --daemon", logs},
       {"stop", "End a sandbox's processes, and keep its files", "berth stop web", change<&Client::stop>},
-      {"start", "Start a stopped sandbox", "berth start web", change<&Client::start>},
+      {"start", "Start a stopped sandbox", "berth start web", start},
       {"pause", "Freeze a sandbox's processes", "berth pause web", change<&Client::pause>},
       {"resume", "Let a paused sandbox run on", "berth resume web", change<&Client::resume>},
       {"suspend", "Save a VM's memory to disk, and end it", "berth suspend web", change<&Client::suspend>},
-      {"restore", "Let a suspended VM run on", "berth restore web", change<&Client::restore>},
+      {"restore", "Let a suspended VM run on", "berth restore web", restore},
       {"rm", "Remove sandboxes and their files", "berth rm web db", remove},
       {"vm get", "Show a sandbox as an orchestrator's instance", "berth vm get web --json", get_instance},
       {"agent list", "List the sandboxes' agents", "berth agent list --json", list_agents},

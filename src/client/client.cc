@@ -138,6 +138,9 @@ Task<ActionReply> Client::remove_image(std::string name) {
 Task<std::vector<Instance>> Client::list() { return call<std::vector<Instance>>("GET", "/vms"); }
 Task<Instance> Client::get(std::string sandbox) { return call<Instance>("GET", path_of(sandbox)); }
 Task<Instance> Client::start(std::string sandbox) { return call<Instance>("POST", path_of(sandbox, "/start")); }
+Task<Instance> Client::boot(std::string sandbox) {
+  return call<Instance>("POST", path_of(sandbox, "/start?boot=true"));
+}
 Task<ActionReply> Client::stop(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/shutdown")); }
 Task<ActionReply> Client::pause(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/pause")); }
 Task<ActionReply> Client::resume(std::string sandbox) { return call<ActionReply>("POST", path_of(sandbox, "/resume")); }

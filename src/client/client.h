@@ -58,6 +58,8 @@ class Client {
   Task<std::vector<Instance>> list();
   Task<Instance> get(std::string sandbox);
   Task<Instance> start(std::string sandbox);
+  // The same, but a VM that is suspended loses its memory.
+  Task<Instance> boot(std::string sandbox);
   Task<ActionReply> stop(std::string sandbox);
   Task<ActionReply> pause(std::string sandbox);
   Task<ActionReply> resume(std::string sandbox);

@@ -21,7 +21,14 @@ auto size_of(const Limits& limits) { return std::tie(limits.cpus.value, limits.m
 
 Pools::Pools(Loop& loop, Images& images, Runtime& runtime, const Config& config)
     : loop_(loop), images_(images), runtime_(runtime), config_(config) {
-  for (const PoolSettings& settings : config.pools) pools_.push_back({settings, record_for(settings.like, config)});
+  for (const PoolSettings& settings : config.pools) {
+    const Limits limits = pools_.emplace_back(settings, record_for(settings.like, config)).like.limits;
+    try {
+      require_within(config.caps, {}, limits.cpus.value, limits.memory_mb.value);
+    } catch (const Error& error) {
+      fail(Fault::invalid, "config.yaml: pools: {}", error.what());
+    }
+  }
 }
 
 void Pools::reconsider() {

@@ -17,11 +17,14 @@ SandboxStatus Sandbox::status() const {
   if (record_.phase == Phase::removing) return SandboxStatus::removing;
   if (!machine_)
     return restoring_ || runtime_.is_suspended(record_.id) ? SandboxStatus::suspended : SandboxStatus::stopped;
-  return machine_->paused() ? SandboxStatus::paused : SandboxStatus::running;
+  // Commands wait out the moment that a fork pauses it for.
+  return machine_->paused() && record_.paused ? SandboxStatus::paused : SandboxStatus::running;
 }
 
 Instance Sandbox::instance() const {
   Instance instance = describe(record_, status());
+  if (machine_ && machine_->lost_memory)
+    instance.error = "its saved memory could not be loaded, so it has booted, with its files but none of its processes";
   if (hangs()) instance.error = machine_->trouble();
   if (error_) instance.error = error_;
   if (machine_) instance.pid = machine_->pid();
@@ -143,7 +146,7 @@ Task<> Sandbox::start(Time deadline) {
   const bool restores = restoring_ = status() == SandboxStatus::suspended;
   const std::shared_ptr<void> until_it_runs(nullptr, [this](void*) { restoring_ = false; });
   co_await or_undo(boot(deadline), runtime_.tidy(record_.id));
-  announce(restores ? "restored" : "started");
+  announce(restores && !machine_->lost_memory ? "restored" : "started");
 }
 
 Task<> Sandbox::boot(Time deadline) {
@@ -232,7 +235,11 @@ Task<> Sandbox::flush_if_possible() {
 
 Task<> Sandbox::end_machine() {
   if (hangs()) co_return machine_->kill();
-  if (machine_->paused()) co_await machine_->set_paused(false);
+  try {
+    if (machine_->paused()) co_await machine_->set_paused(false);
+  } catch (const Error&) {
+    co_return machine_->kill();
+  }
   co_await context_.hooks.before_stop(shared_from_this());
   co_await flush_if_possible();
   machine_->ask_to_stop();
@@ -259,9 +266,10 @@ Task<> Sandbox::set_paused(bool paused) {
     co_await flush_if_possible();  // It may be suspended next.
     record_.busy_when_paused = co_await busy();
   }
+  if (!paused) co_await machine_->set_paused(false);
   record_.paused = paused;
   co_await (paused ? save() : save_if_possible());
-  co_await machine_->set_paused(paused);
+  if (paused) co_await machine_->set_paused(true);
   announce(paused ? "paused" : "resumed");
 }
 
@@ -276,6 +284,9 @@ Task<> Sandbox::keep() {
 }
 
 Task<> Sandbox::remove(Removal removal) {
+  // A change that waits for the guest ends with it.
+  while (removal == Removal::regardless && !co_await turns_.wait_until_free(after(stop_patience)))
+    runtime_.kill(record_.id);
   const auto turn = co_await turns_.take();
   if (removed_) co_return;
   if (removal == Removal::if_idle && co_await busy()) {

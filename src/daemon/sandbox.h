@@ -64,6 +64,8 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   void take_up();
 
   Task<> start(Time deadline);
+  // If it is suspended, it is then merely stopped.
+  Task<> forget_memory();
   Task<> stop();
   Task<> set_paused(bool paused);
   // Gives it with the port that it got.
@@ -72,7 +74,7 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   // Makes it persistent, and frees it from the process that it was to end with.
   Task<> keep();
   // Its files as they are now. Hold the images until the result is in use.
-  Task<Image> capture_files();
+  Task<Image> capture_files(ReportProgress report);
   // The same, for these sandboxes that are created next. If it runs, it is paused meanwhile.
   Task<Image> fork(std::vector<SandboxRecord> children);
   // `start` restores it.

@@ -6,10 +6,15 @@
 
 namespace berth {
 
-Task<Image> Sandbox::capture_files() {
+Task<> Sandbox::forget_memory() {
+  const auto turn = co_await begin_change();
+  if (!machine_) runtime_.forget_memory(record_.id);
+}
+
+Task<Image> Sandbox::capture_files(ReportProgress report) {
   const auto turn = co_await begin_change();
   if (hangs()) fail_as_not_running();
-  co_return co_await runtime_.capture_files(record_.id, machine_.get(), record_.base);
+  co_return co_await runtime_.capture_files(record_.id, machine_.get(), record_.base, std::move(report));
 }
 
 Task<Image> Sandbox::fork(std::vector<SandboxRecord> children) {

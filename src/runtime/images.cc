@@ -141,6 +141,7 @@ Task<Image> Images::unpack(Image image, ImageFiles files, ReportProgress report)
         co_await loop_.offload([&] { return add_layer(store_, draft, std::move(files.layers[index]), layer); });
   }
   co_await loop_.offload([&] { finish_tree(store_); });
+  co_await report("");
   image.trees = {draft};
   image.on_host = false;
   image.config = std::move(files.config);

@@ -11,6 +11,7 @@
 #include "link/link.h"
 #include "protocol/agent_messages.h"
 #include "protocol/daemon_messages.h"
+#include "runtime/tool.h"
 
 namespace berth {
 
@@ -76,6 +77,8 @@ class Machine {
   [[nodiscard]] virtual std::string trouble() const { return {}; }
   // Called when that begins or ends.
   std::function<void()> on_trouble = [] {};
+
+  bool lost_memory = false;  // It was suspended, and had to boot.
 };
 
 // Does the work while the machine is paused, and leaves it as it was. It is null if it does not run.
@@ -93,7 +96,7 @@ class Runtime {
   virtual std::shared_ptr<Machine> find(const std::string& id) = 0;
 
   // Its files as they are at one moment, as an image with a new tree. The machine is null if it does not run.
-  virtual Task<Image> capture_files(const std::string& id, Machine* machine, Image base) = 0;
+  virtual Task<Image> capture_files(const std::string& id, Machine* machine, Image base, ReportProgress report) = 0;
 
   // Sees to it that the children, once started, go on from where this one is. It must be paused, or null if it does
   // not run. Gives the image that they are to have.
@@ -101,6 +104,12 @@ class Runtime {
   // Saves a paused machine's memory, for its next start. The caller then kills it.
   virtual Task<> suspend(const std::string& id, Machine& machine) = 0;
   [[nodiscard]] virtual bool is_suspended(const std::string& id) const = 0;
+
+  // So that its next start boots.
+  virtual void forget_memory(const std::string& /*id*/) {}
+
+  // The one call that may come while another with that id is under way. That one then fails soon.
+  virtual void kill(const std::string& id) = 0;
 
   // For a machine that has ended: frees all but its disk, or all. Both can be repeated.
   virtual Task<> tidy(const std::string& id) = 0;

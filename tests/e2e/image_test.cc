@@ -57,6 +57,16 @@ TEST_F(Image, ForkLeavesItsParentRunningIfTheDaemonIsKilled) {
          kill_and_wait $pid; wait || true; await X true)");
 }
 
+TEST_F(Image, EndsAPullWithItsCallerOrItsDaemon) {
+  start_registry();
+  registry_->signal(SIGSTOP);
+  for (const std::string victim : {"$!", "$daemon"}) {
+    run(R"(daemon=$(daemon_pid); berth image pull $registry/app & await pgrep -P $daemon -x skopeo >pid
+           kill -KILL )" +
+        victim + "; await has_ended $(cat pid)");
+  }
+}
+
 TEST_F(Image, RunsWithoutAShellOrALibc) {
   EXPECT_THAT(out("mkdir bare; cp /bin/busybox bare/echo; berth image import bare --id bare >&2; berth run -i bare "
                   "--in base -- /echo hi"),

@@ -39,6 +39,13 @@ TEST_F(UserData, ReportsItsBootstrapThroughTheReadinessFiles) {
   EXPECT_EQ(out("names"), "box\n");
 }
 
+TEST_F(UserData, LeavesASandboxThatSomebodyStopsMeanwhile) {
+  Job job = start("echo sleep 1000 >script; exec berth new -n box --userdata-file script");
+  run("await runs_in_box 'sleep 1000'; berth stop");
+  EXPECT_THAT(job.finish(), fails(3, "stopped"));
+  EXPECT_EQ(out("names"), "box\n");
+}
+
 TEST_F(UserData, TakesItsSandboxAlongIfTheCallerLeaves) {
   Job job = start("echo sleep 1000 >script; exec berth new -n box --userdata-file script");
   run("await runs_in_box 'sleep 1000'");

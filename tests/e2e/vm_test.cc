@@ -96,8 +96,30 @@ TEST_F(Vm, KeepsEveryWriteAndCommandAcrossSuspends) {
 }
 
 TEST_F(Vm, BootsItsDiskIfTheSavedMemoryCannotBeLoaded) {
-  run("X sh -c 'echo kept >f'; berth suspend box; truncate -s 1000 home/vms/machines/*/state; berth restore box");
-  EXPECT_EQ(out("X cat f"), "kept\n");
+  run("X sh -c 'echo kept >f'; berth suspend box; truncate -s 1000 home/vms/machines/*/state");
+  EXPECT_THAT(sh("berth restore box"), fails(0, "so it has booted"));
+  EXPECT_EQ(out("X touch /dev/shm/lost; berth suspend box; berth start --boot; X sh -c 'cat f; ls /dev/shm'"),
+            "kept\n");
+}
+
+TEST_F(Vm, KeepsItsMemoryHoweverImpatientARestoreIs) {
+  EXPECT_EQ(out("X touch /dev/shm/kept; berth suspend box; api POST '/vms/box/restore?timeout=1ms' >&2; X ls /dev/shm"),
+            "kept\n");
+}
+
+TEST_F(Vm, CanBeRemovedWhileItsStartIsStuck) {
+  Job fork = start(
+      "as_root python3 -c 'import fcntl, os; fcntl.ioctl(os.open(\"/\", 0), 0xC0045877, 0)'; berth fork box child");
+  run("await is_listed child; berth rm --force child");
+  EXPECT_EQ(fork.finish().status, 1);
+}
+
+TEST_F(Vm, LetsGoOfItsDiskWhenACommitIsInterrupted) {
+  Job commit = start(
+      R"(berth up; exec curl -sSN --unix-socket home/berth.sock 'http://berth/images/commit?stream=1' -d '{"name": "x", "sandbox": "box"}')");
+  run(R"sh(is_copying() { [ -n "$(find home/containers/trees -type f -print -quit)" ]; }; await is_copying)sh");
+  commit.signal(SIGKILL);
+  EXPECT_THAT(out("X touch f; berth stop; berth image ls"), Not(HasSubstr("committed")));
 }
 
 TEST_F(Vm, FlushesItsDiskWhenItStopsAndCanThenBeCloned) {

@@ -33,7 +33,11 @@ Task<> create_as(const Api& api, Exchange& exchange, CreateRequest request) {
       co_await ask_agent(link, {.method = "POST", .target = "/userdata?key=" + userdata.key, .body = script});
     };
   }
-  const auto discard = [&]() -> Task<> { co_await userdata.sandbox->remove(Sandbox::Removal::regardless); };
+  // Unless somebody has stopped or suspended it meanwhile, and so knows of it.
+  const auto discard = [&]() -> Task<> {
+    std::ignore = co_await userdata.sandbox->hold_still();
+    if (userdata.sandbox->has_machine()) co_await userdata.sandbox->remove(Sandbox::Removal::regardless);
+  };
 
   co_await with_progress(exchange, [&](ReportPhase report) -> Task<CreateEvent> {
     Time deadline;
@@ -45,7 +49,7 @@ Task<> create_as(const Api& api, Exchange& exchange, CreateRequest request) {
     };
     userdata.sandbox = co_await api.sandboxes.create(std::move(record), how);
     if (!script.empty()) co_await api.transcripts.follow(userdata.sandbox, userdata.key);
-    co_await or_undo(await_readiness(userdata, awaited, deadline, exchange.connection(), report), discard());
+    co_await or_undo(await_readiness(userdata, awaited, deadline, report), discard());
     co_return CreateEvent{.name = userdata.sandbox->record().name, .instance = userdata.sandbox->instance()};
   });
   if (!exchange.answered()) co_await exchange.reply_json(to_json(userdata.sandbox->instance()), 201);

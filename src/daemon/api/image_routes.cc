@@ -25,11 +25,12 @@ Task<> list_images(const Api& api, Exchange& exchange) {
   return exchange.reply_json(to_json(infos));
 }
 
-Task<Image> commit_sandbox(const Api& api, ImageRequest request) {
+Task<Image> commit_sandbox(const Api& api, ImageRequest request, ReportProgress report) {
   const std::string name = image_name(request.name);
   const auto sandbox = api.sandboxes.get(request.sandbox);
   const std::shared_ptr<void> held = api.images.hold();
-  Image image = co_await sandbox->capture_files();
+  Image image = co_await sandbox->capture_files(report);
+  co_await report("");
   image.name = name;
   image.source = "committed from " + sandbox->record().name;
   co_return co_await api.images.add(std::move(image));
@@ -45,7 +46,7 @@ Task<> make_image(const Api& api, Exchange& exchange) {
     Task<Image> work = way == "pull"     ? api.images.pull(request.name, report)
                        : way == "build"  ? api.images.build_debian(built_name, request.packages, report)
                        : way == "import" ? api.images.import(request.name, request.path, report)
-                                         : commit_sandbox(api, request);
+                                         : commit_sandbox(api, request, report);
     co_return CreateEvent{.image = info_of_image(co_await std::move(work))};
   };
   const CreateEvent made = co_await with_progress(exchange, make);

@@ -7,7 +7,9 @@ Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEve
   const bool streams =
       exchange.query().is_true("stream") || exchange.head().field("accept").find(ndjson_type) != std::string::npos;
   const auto report = [&](std::string phase, std::string message) -> Task<> {
-    if (streams) co_await exchange.stream_line(to_json(CreateEvent{std::move(phase), std::move(message)}));
+    if (exchange.connection().peer_has_left()) fail(Fault::disconnected, "the caller has left");
+    if (streams && !message.empty())
+      co_await exchange.stream_line(to_json(CreateEvent{std::move(phase), std::move(message)}));
   };
   if (!streams) co_return co_await work(report);
   CreateEvent last;

@@ -10,6 +10,8 @@ namespace {
 Task<bool> judge_userdata(FoundSession userdata) {
   const auto outcome = (co_await userdata.info()).outcome;
   if (!outcome || exit_status(*outcome) == 0) co_return outcome.has_value();
+  if (outcome->stopped == StopCause::shutdown)
+    fail(Fault::conflict, "the sandbox was stopped before its user data ended");
   if (!outcome->started()) fail(Fault::invalid, "the user data did not start: {}", printable(outcome->error));
   fail(Fault::invalid, "the user data ended with status {}; for its output, run: berth session log {}",
        exit_status(*outcome), userdata.id());
@@ -42,20 +44,25 @@ Awaited parse_awaited(const std::string& word) {
 }
 
 // A script writes the readiness files as it likes, so they are looked at again and again.
-Task<> await_readiness(FoundSession userdata, Awaited awaited, Time deadline, Connection& caller, ReportPhase report) {
+Task<> await_readiness(FoundSession userdata, Awaited awaited, Time deadline, ReportPhase report) {
   if (awaited == Awaited::agent || (awaited == Awaited::userdata && userdata.key.empty())) co_return;
   const std::string phase = awaited == Awaited::userdata ? "userdata" : "bootstrap";
   std::string said;
-  for (const Time began = Clock::now(); !caller.peer_has_left();
+  for (const Time began = Clock::now();;
        co_await sleep_for(std::clamp<Duration>(since(began) / 10, Duration(2), Duration(200)))) {
     if (Clock::now() > deadline)
       fail(Fault::timed_out, "the sandbox's {} took too long{}", phase, said.empty() ? "" : ": " + said);
-    if (userdata.sandbox->status() == SandboxStatus::paused || userdata.sandbox->hangs()) continue;
-    const auto news = co_await look_at(userdata, awaited);
+    std::optional<std::string> news = said;
+    try {
+      news = co_await look_at(userdata, awaited);
+    } catch (const Error& error) {
+      // It may be paused or suspended, or hang for a while.
+      const Fault fault = error.fault();
+      if (fault != Fault::unavailable && fault != Fault::disconnected && fault != Fault::timed_out) throw;
+    }
     if (!news) co_return;
-    if (std::exchange(said, *news) != *news) co_await report(phase, said);
+    co_await report(phase, std::exchange(said, *news) != *news ? said : "");
   }
-  fail(Fault::disconnected, "the caller has left");
 }
 
 }  // namespace berth

@@ -10,6 +10,6 @@ enum class Awaited : std::uint8_t { agent, userdata, bootstrap };
 Awaited parse_awaited(const std::string& word);
 
 // Returns when a new sandbox has got that far, and fails if it will not. The key is empty if it has no user data.
-Task<> await_readiness(FoundSession userdata, Awaited awaited, Time deadline, Connection& caller, ReportPhase report);
+Task<> await_readiness(FoundSession userdata, Awaited awaited, Time deadline, ReportPhase report);
 
 }  // namespace berth

@@ -21,6 +21,7 @@ Task<> get(const Api& api, Exchange& exchange) {
 
 Task<> start(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
+  if (exchange.query().is_true("boot")) co_await sandbox->forget_memory();
   co_await sandbox->start(after(start_patience(exchange.query())));
   co_await exchange.reply_json(to_json(sandbox->instance()));
 }

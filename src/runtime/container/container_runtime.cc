@@ -56,7 +56,7 @@ class ContainerRuntime final : public Runtime {
     return watch_container(loop_, box, *placement, identity->pid, std::move(pidfd));
   }
 
-  Task<Image> capture_files(const std::string& id, Machine* machine, Image base) override {
+  Task<Image> capture_files(const std::string& id, Machine* machine, Image base, ReportProgress) override {
     if (base.trees.size() >= Image::most_trees) {
       fail(Fault::too_large, "its files have passed through {} commits and forks, which is the limit",
            Image::most_trees);
@@ -67,7 +67,7 @@ class ContainerRuntime final : public Runtime {
   }
 
   Task<Image> fork(const std::string& id, Machine* machine, Image base, std::vector<std::string>) override {
-    return capture_files(id, machine, std::move(base));
+    return capture_files(id, machine, std::move(base), report_to_nobody);
   }
 
   Task<> suspend(const std::string&, Machine&) override {
@@ -75,8 +75,12 @@ class ContainerRuntime final : public Runtime {
   }
   [[nodiscard]] bool is_suspended(const std::string&) const override { return false; }
 
+  void kill(const std::string& id) override {
+    if (const auto machine = find(id)) machine->kill();
+  }
+
   Task<> tidy(const std::string& id) override {
-    if (const auto stray = find(id)) stray->kill();
+    kill(id);
     const Box box = store_.box(id);
     const auto try_to_free = [&] {
       const auto placement = box.read_placement();
@@ -118,7 +122,8 @@ class ContainerRuntime final : public Runtime {
 
   [[nodiscard]] std::string network_obstacle() const override {
     if (Fd(::open(tun_device, O_RDWR | O_CLOEXEC))) return obstacle_to_any_network();
-    return fmt::format("cannot open {0}: {1}; run: sudo modprobe tun; sudo chmod 666 {0}", tun_device, describe_errno(errno));
+    return fmt::format("cannot open {0}: {1}; run: sudo modprobe tun; sudo chmod 666 {0}", tun_device,
+                       describe_errno(errno));
   }
 
   Task<std::vector<Finding>> diagnose() override {
@@ -135,8 +140,9 @@ class ContainerRuntime final : public Runtime {
       judge("users", [&] { return judge_ids(store_.ids()); });
       judge("cgroups", [] { return judge_cgroups(Cgroup::find_parent()); });
       const std::string obstacle = network_obstacle();
-      findings.push_back({"network", obstacle.empty() ? Verdict::ok : Verdict::warning,
-                          obstacle.empty() ? "sandboxes reach the internet, and not this machine or its LAN" : obstacle});
+      findings.push_back(
+          {"network", obstacle.empty() ? Verdict::ok : Verdict::warning,
+           obstacle.empty() ? "sandboxes reach the internet, and not this machine or its LAN" : obstacle});
       return findings;
     });
   }

@@ -45,6 +45,20 @@ void remove_all_with(const std::string& folder, const std::string& prefix) {
   }
 }
 
+// The one that was used longest ago goes, and then the base disks that nothing links to.
+void make_room_for_template(const std::string& of_image) {
+  constexpr size_t most_templates = 8;
+  std::multimap<fs::file_time_type, fs::path> by_use;
+  for (const auto& entry : fs::directory_iterator(of_image)) {
+    if (entry.is_directory()) by_use.emplace(entry.last_write_time(), entry);
+  }
+  if (by_use.size() < most_templates) return;
+  fs::remove_all(by_use.begin()->second);
+  for (const auto& entry : fs::directory_iterator(of_image)) {
+    if (entry.is_regular_file() && entry.hard_link_count() == 1) fs::remove(entry);
+  }
+}
+
 }  // namespace
 
 Task<> VmParts::fetch_kernel(std::string work) {
@@ -75,11 +89,12 @@ Task<> VmParts::fetch_kernel(std::string work) {
 Task<std::string> VmParts::kernel() {
   const auto turn = co_await kernel_turns_.take();
   const std::string folder =
-      fmt::format("{}/kernel-{}-{}", folder_, chosen_kernel_.empty() ? "debian" : fingerprint_of({chosen_kernel_}), count_of_needed_modules());
+      fmt::format("{}/kernel-{}-{}", folder_, chosen_kernel_.empty() ? "debian" : fingerprint_of({chosen_kernel_}),
+                  count_of_needed_modules());
   const std::string work = folder_ + "/kernel.new";
   if (!path_exists(folder)) {
     co_await loop_.offload([&] {
-      remove_all_with(folder_, "kernel");
+      fs::remove_all(work);
       fs::create_directories(work);
       if (chosen_kernel_.empty()) return;
       // /boot/vmlinuz-VERSION goes with /lib/modules/VERSION.
@@ -90,6 +105,7 @@ Task<std::string> VmParts::kernel() {
     if (chosen_kernel_.empty()) co_await fetch_kernel(work);
     co_await loop_.offload([&] {
       for (const auto& entry : fs::recursive_directory_iterator(work + "/kernel")) flush_file(entry.path());
+      remove_all_with(folder_, folder.substr(folder_.size() + 1, folder.rfind('-') - folder_.size()));
       fs::rename(work + "/kernel", folder);
       fs::remove_all(work);
     });
@@ -161,11 +177,15 @@ Task<> VmParts::branch(VmFolder into, const MachineSpec& spec, Time deadline) {
       co_await loop_.offload([&] {
         fs::create_directories(of_image);
         remove_all_with(of_image, of_shape);
+        make_room_for_template(of_image);
       });
       co_await make_template(model, spec, shape, deadline + since(asked_at));
     }
   }
-  co_await loop_.offload([&] { into.branch_from(model, model); });
+  co_await loop_.offload([&] {
+    ::utimensat(AT_FDCWD, model.path.c_str(), nullptr, 0);
+    into.branch_from(model, model);
+  });
 }
 
 void VmParts::sweep() const {

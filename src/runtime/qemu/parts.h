@@ -23,6 +23,8 @@ class VmParts {
   // Gives it today's kernel and agent, to boot with.
   Task<> supply_kernel(VmFolder into);
 
+  [[nodiscard]] const std::string& chosen_kernel() const { return chosen_kernel_; }
+
   // Frees what was made from images that have gone. Blocks.
   void sweep() const;
 

@@ -53,6 +53,7 @@ class QemuRuntime final : public Runtime {
     const VmFolder folder = folder_of(spec.id);
     const Duration patience = -since(deadline);
     if (spec.spare) mark_as_never_started(folder);
+    const bool was_suspended = is_suspended(spec.id);
     const bool is_new = !folder.has(VmFolder::disk);
     if (is_new) co_await parts_.branch(folder, spec, deadline);
     const bool is_fork = folder.has(never_started);
@@ -60,19 +61,16 @@ class QemuRuntime final : public Runtime {
     auto spare = spares_.extract(spec.id);
     if ((is_new || spare) && !spec.throwaway && !spec.spare) co_await loop_.offload([&] { folder.flush(); });
     std::shared_ptr<Vm> vm = spare ? spare.mapped() : co_await restore(folder, spec.throwaway);
+    const bool is_restored = vm != nullptr;
     if (!vm) vm = co_await boot(folder, spec.throwaway);
-    co_await vm->await_agent(after(patience));
-
-    VmSetup setup{spec.setup, spec.name, spec.id, random_hex(64), unix_ms(), is_fork};
-    std::erase(setup.machine_id, '-');
-    setup.guest.memory_bytes = spec.limits.memory_mb.value * mib;
-    setup.guest.process_rlimit = spec.limits.processes.value;
-    setup.guest.has_network |= spec.spare;
-    const auto agent = co_await vm->link().open();
-    const auto set_up = [&]() -> Task<> {
-      co_await ask_agent(*agent, {.method = "POST", .target = "/vm/setup", .body = to_json(setup)}, patience);
-    };
-    co_await (spec.spare ? set_up() : together(set_up(), vm->connect(spec.network), [] {}));
+    vm->lost_memory = was_suspended && !is_restored;
+    try {
+      co_await set_up(*vm, spec, is_fork, was_suspended ? std::max<Duration>(patience, 1min) : patience);
+    } catch (const Error& error) {
+      // Its memory is now nowhere else, so it runs on as it is.
+      if (!was_suspended || !is_restored || is_fork) throw;
+      log::error("cannot set up a restored VM", {{"name", spec.name}, {"error", error.what()}});
+    }
     for (const std::string_view name : {VmFolder::kernel, VmFolder::initrd}) folder.drop(name);
     if (spec.spare) {
       co_await vm->rehearse();
@@ -87,10 +85,11 @@ class QemuRuntime final : public Runtime {
   std::shared_ptr<Machine> find(const std::string& id) override { return Vm::find(loop_, folder_of(id)); }
 
   // The guest reads its own disk, so that no program of the host has to parse it.
-  Task<Image> capture_files(const std::string& id, Machine* machine, Image base) override {
+  Task<Image> capture_files(const std::string& id, Machine* machine, Image base, ReportProgress report) override {
     if (machine == nullptr || machine->paused()) fail(Fault::conflict, "a VM must be running to be committed");
     const std::string tree = co_await loop_.offload([&] { return begin_tree(images_); });
-    base.size = co_await import_disk(loop_, machine->link(), images_, tree, folder_of(id).read_shape().disk_gb * gib);
+    base.size = co_await import_disk(loop_, machine->link(), images_, tree, folder_of(id).read_shape().disk_gb * gib,
+                                     std::move(report));
     base.trees = {tree};
     co_return base;
   }
@@ -125,6 +124,14 @@ class QemuRuntime final : public Runtime {
   }
 
   [[nodiscard]] bool is_suspended(const std::string& id) const override { return folder_of(id).has(VmFolder::state); }
+
+  void forget_memory(const std::string& id) override {
+    for (const std::string_view name : {VmFolder::state, VmFolder::ram}) folder_of(id).drop(name);
+  }
+
+  void kill(const std::string& id) override {
+    signal_process(open_process(folder_of(id).read_process().value_or(ProcessIdentity{})).get(), SIGKILL);
+  }
 
   Task<> tidy(const std::string& id) override {
     return loop_.offload([folder = folder_of(id)] {
@@ -178,6 +185,8 @@ class QemuRuntime final : public Runtime {
     if (!notice().empty()) finding = {"VMs", Verdict::warning, std::string(notice())};
     if (!find_program(qemu_program) || !find_program("qemu-img"))
       finding = {"VMs", Verdict::warning, std::string(missing_qemu)};
+    if (const std::string& kernel = parts_.chosen_kernel(); !kernel.empty() && ::access(kernel.c_str(), R_OK) < 0)
+      finding = {"VMs", Verdict::failed, fmt::format("cannot read the kernel {}: {}", kernel, describe_errno(errno))};
     co_return std::vector{finding};
   }
 
@@ -189,6 +198,23 @@ class QemuRuntime final : public Runtime {
 
  private:
   [[nodiscard]] VmFolder folder_of(const std::string& id) const { return {folder_ + "/machines/" + id}; }
+
+  Task<> set_up(Vm& vm, const MachineSpec& spec, bool is_fork, Duration patience) {
+    co_await vm.await_agent(after(patience));
+    VmSetup setup{spec.setup, spec.name, spec.id, random_hex(64), unix_ms(), is_fork};
+    std::erase(setup.machine_id, '-');
+    setup.guest.memory_bytes = spec.limits.memory_mb.value * mib;
+    setup.guest.process_rlimit = spec.limits.processes.value;
+    setup.guest.has_network |= spec.spare;
+    // Then all files of its image are root's.
+    if (!has_only_root_) has_only_root_ = co_await loop_.offload([this] { return images_.ids().single(); });
+    if (has_only_root_ == true) setup.guest.user = "0";
+    const auto agent = co_await vm.link().open();
+    const auto tell = [&]() -> Task<> {
+      co_await ask_agent(*agent, {.method = "POST", .target = "/vm/setup", .body = to_json(setup)}, patience);
+    };
+    co_await (spec.spare ? tell() : together(tell(), vm.connect(spec.network), [] {}));
+  }
 
   // So that a sweep may remove it, unless a sandbox has that id by then.
   static void mark_as_never_started(const VmFolder& folder) {
@@ -226,7 +252,8 @@ class QemuRuntime final : public Runtime {
     } catch (const std::exception& error) {
       // After any other failure, the memory stays for another try.
       if (read_file_tail(folder.file(VmFolder::console), 200).find("load of migration failed") == std::string::npos) {
-        fail(Fault::failed, "the VM could not be restored: {}. {}", error.what(), vm->last_words());
+        fail(Fault::failed, "the VM could not be restored: {}. {}; to give up its memory, run: berth start --boot",
+             error.what(), vm->last_words());
       }
       log::info("cannot load a VM's memory, so it boots", {{"error", error.what()}, {"qemu", vm->last_words()}});
     }
@@ -250,6 +277,7 @@ class QemuRuntime final : public Runtime {
   VmParts parts_;
   std::map<std::string, std::shared_ptr<Vm>> spares_;
   Turns trimming_;
+  std::optional<bool> has_only_root_;
 };
 
 }  // namespace

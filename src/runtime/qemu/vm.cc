@@ -197,10 +197,20 @@ Task<> Vm::tell_time() {
   co_await ask_agent(link_, {.method = "POST", .target = "/vm/clock", .body = to_json(VmSetup{.now_ms = unix_ms()})});
 }
 
+// A daemon that died may have left it in the middle of a save.
+Task<> Vm::run_on() {
+  Monitor qemu = co_await Monitor::open(loop_, folder_.file(VmFolder::monitor), 10s);
+  co_await qemu.execute("migrate_cancel");
+  for (const Time deadline = after(30s);
+       co_await qemu.execute("query-status") == "finish-migrate" && Clock::now() < deadline;)
+    co_await sleep_for(5ms);
+  co_await qemu.execute("cont");
+}
+
 Task<> Vm::set_paused(bool paused) {
   ++pauses_;
   paused ? write_file(folder_.file(VmFolder::paused), "") : folder_.drop(VmFolder::paused);
-  co_await execute(paused ? "stop" : "cont");
+  co_await (paused ? execute("stop") : run_on());
   if (folder_.has(VmFolder::paused) == paused) paused_ = paused;  // Another call may have come meanwhile.
   if (!paused) co_await unless_it_hangs(nullptr, tell_time());
 }

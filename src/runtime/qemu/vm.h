@@ -49,6 +49,7 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   static Task<> watch(std::shared_ptr<Vm> self);
   Task<Monitor> monitor() { return Monitor::open(loop_, folder_.file(VmFolder::monitor)); }
   Task<> tell_time();
+  Task<> run_on();
 
   Loop& loop_;
   VmFolder folder_;
