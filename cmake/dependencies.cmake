@@ -3,6 +3,8 @@ find_package(Boost 1.81 CONFIG REQUIRED COMPONENTS json url)
 find_package(Threads REQUIRED)
 find_package(fmt 9 REQUIRED)
 find_package(CLI11 REQUIRED)
+set(OPENSSL_USE_STATIC_LIBS ON)
+find_package(OpenSSL 3 REQUIRED)
 
 # berthd starts a copy of itself for each container, and every shared library would be loaded again each time.
 find_library(SQLITE_LIBRARY libsqlite3.a REQUIRED)

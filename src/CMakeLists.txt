@@ -37,7 +37,7 @@ berth_library(runtime USES berth_attach berth_egress berth_image ${SECCOMP_LIBRA
 berth_library(daemon USES berth_runtime berth_transfer ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
 berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)
 
-berth_library(client USES berth_transfer)
+berth_library(client USES berth_transfer ${OPENSSL_SSL_LIBRARY} ${OPENSSL_CRYPTO_LIBRARY} ${CMAKE_DL_LIBS})
 
 berth_library(cli USES berth_client CLI11::CLI11)
 berth_program(berth cli/main.cc berth_cli -static)

@@ -44,6 +44,7 @@ set(with_internet ${CMAKE_CURRENT_SOURCE_DIR}/with-internet)
 foreach(who root user)
   berth_e2e_run(e2e.network.${who} ${with_internet} ${as} ${who} $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Network.*)
 endforeach()
+berth_e2e_run(e2e.remote ${with_internet} ${as} user $<TARGET_FILE:berth-e2e-tests> --gtest_filter=Remote.*)
 
 # The one suite of behaviour, on QEMU guests. Left out are the tests that need the host image, or that look at the agent
 # from outside as only a container allows.

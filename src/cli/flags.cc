@@ -10,6 +10,7 @@
 #include "cli/env_file.h"
 #include "cli/stdio.h"
 #include "cli/terminal.h"
+#include "protocol/mount_text.h"
 #include "session/userdata.h"
 
 namespace berth {
@@ -35,21 +36,18 @@ std::int64_t size_from(std::string_view flag, const std::optional<std::string>& 
 std::string read_userdata(const std::string& path) { return clean_userdata(read_file(path)); }
 
 template <class Value>
-std::vector<Value> convert_each(std::string_view flag, const std::vector<std::string>& texts, Value (*convert)(std::string_view)) {
+std::vector<Value> convert_each(std::string_view flag, const std::vector<std::string>& texts,
+                                Value (*convert)(std::string_view)) {
   std::vector<Value> values;
   values.reserve(texts.size());
   for (const std::string& text : texts) values.push_back(convert_flag(flag, text, convert));
   return values;
 }
 
-// The host's path may hold colons.
-Mount parse_mount(std::string_view text) {
-  const bool read_only = text.ends_with(":ro");
-  const std::string_view paths = read_only || text.ends_with(":rw") ? text.substr(0, text.size() - 3) : text;
-  const size_t colon = paths.rfind(":/");
-  if (colon == 0 || colon == std::string_view::npos || paths.find(':', colon + 1) != std::string_view::npos)
-    fail(Fault::invalid, "\"{}\" is not like ./src:/work or /data:/data:ro", printable(text));
-  return {std::filesystem::absolute(paths.substr(0, colon)), std::string(paths.substr(colon + 1)), read_only};
+Mount mount_from_here(std::string_view text) {
+  Mount mount = parse_mount(text);
+  mount.host = std::filesystem::absolute(mount.host);
+  return mount;
 }
 
 }  // namespace
@@ -137,9 +135,12 @@ SandboxFlags::SandboxFlags(Arguments& arguments) : labels_(arguments, "Label the
   arguments.option("--pids", "N", processes_, "The most processes and threads that it may have (4096)");
   arguments.option("--ttl", "DURATION", ttl_, "Stop it this long after it starts");
   arguments.flag("--rm", remove_when_stopped_, "Remove it when it stops");
-  arguments.option("--network", "open|none", network_, "Whether it reaches the internet (open). It never reaches this machine or its LAN");
-  arguments.option("--allow", "HOST[:PORT]", allow_, "Let it reach only these, such as *.pypi.org; with --network open, these too");
-  arguments.option("-P,--publish", "[HOST:]GUEST", forwards_, "Forward a port of this machine's loopback to one of its own");
+  arguments.option("--network", "open|none", network_,
+                   "Whether it reaches the internet (open). It never reaches this machine or its LAN");
+  arguments.option("--allow", "HOST[:PORT]", allow_,
+                   "Let it reach only these, such as *.pypi.org; with --network open, these too");
+  arguments.option("-P,--publish", "[HOST:]GUEST", forwards_,
+                   "Forward a port of this machine's loopback to one of its own");
   arguments.option("-v,--volume", "HOST:GUEST[:ro]", mounts_, "Show it a folder of this machine");
   arguments.option("--userdata-file", "FILE", userdata_file_, "A script that it runs once, as root");
   arguments.option("--wait", "WHAT", wait_,
@@ -173,7 +174,7 @@ CreateRequest SandboxFlags::request() const {
           .network = network_.value_or(""),
           .allow = allow_,
           .forwards = convert_each("--publish", forwards_, parse_forward),
-          .mounts = convert_each("--volume", mounts_, parse_mount),
+          .mounts = convert_each("--volume", mounts_, mount_from_here),
           .ttl = ttl_.value_or(""),
           .userdata = userdata_file_ ? convert_flag("--userdata-file", *userdata_file_, read_userdata) : ""};
 }

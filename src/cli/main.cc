@@ -18,8 +18,9 @@ using CommandLine = std::span<char* const>;
 
 std::vector<Verb> all_verbs() {
   std::vector<Verb> verbs;
-  for (const auto& group : {command_verbs(), sandbox_verbs(), image_verbs(), pool_verbs(), forward_verbs(), file_verbs(), sync_verbs(),
-                            git_verbs(), secret_verbs(), session_verbs(), tui_verbs(), daemon_verbs()}) {
+  for (const auto& group :
+       {command_verbs(), sandbox_verbs(), image_verbs(), pool_verbs(), forward_verbs(), file_verbs(), sync_verbs(),
+        git_verbs(), secret_verbs(), session_verbs(), tui_verbs(), access_verbs(), daemon_verbs()}) {
     verbs.insert(verbs.end(), group.begin(), group.end());
   }
   return verbs;

@@ -60,6 +60,7 @@ std::vector<Verb> git_verbs();
 std::vector<Verb> secret_verbs();
 std::vector<Verb> session_verbs();
 std::vector<Verb> tui_verbs();
+std::vector<Verb> access_verbs();
 std::vector<Verb> daemon_verbs();
 
 }  // namespace berth

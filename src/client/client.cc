@@ -29,7 +29,8 @@ std::string secret_path(const std::string& name) {
 
 [[noreturn]] void fail_as(const HttpReply& reply) {
   const Fault fault = fault_of_status(reply.head.status);
-  if (fault == Fault::unauthorized) fail(fault, "the daemon refused the token; check BERTH_TOKEN");
+  if (fault == Fault::unauthorized)
+    fail(fault, "the daemon refused the token, which is wrong, expired or revoked; check BERTH_TOKEN");
   if (reply.head.field("content-type").starts_with("application/json")) {
     throw Error(fault, printable(from_json<ErrorReply>(reply.body).error));
   }
@@ -70,7 +71,7 @@ Task<std::unique_ptr<Connection>> Client::connect(Endpoint::Start start) {
 }
 
 Task<std::string> Client::exchange(Connection& connection, HttpRequest request, Duration takes) const {
-  if (!endpoint_.token().empty()) request.fields.emplace_back("Authorization", "Bearer " + endpoint_.token());
+  endpoint_.address(request);
   const bool upgrade = !request.upgrade.empty();
   HttpReply reply =
       co_await send_request(connection, request, "the daemon", upgrade ? never : after(takes + reply_patience));
@@ -253,7 +254,7 @@ Task<> Client::stop_session(std::string sandbox, std::string key) {
 
 Task<std::unique_ptr<RemoteSide>> Client::files(std::string sandbox, std::string user, Endpoint::Start start) {
   raise_descriptor_limit();  // A walk keeps a folder open for each level.
-  const auto connection = co_await connect(start);
+  const auto connection = co_await (endpoint_.home() ? connect(start) : endpoint_.connect_as_socket(loop_, start));
   co_await exchange(*connection, {.target = path_of(sandbox, "/files?user=" + percent_encode(user)),
                                   .upgrade = std::string(file_protocol)});
   co_return std::make_unique<RemoteSide>(duplicate(connection->stream().socket()->get()));
@@ -272,6 +273,18 @@ Task<std::string> Client::secret_value(std::string name) {
 
 Task<SecretMessage> Client::inject_secret(std::string sandbox, std::string name, std::string path) {
   return call<SecretMessage>("POST", path_of(sandbox, secret_path(name)), to_json(SecretMessage{.path = path}));
+}
+
+Task<TokenInfo> Client::create_token(TokenRequest request) {
+  return call<TokenInfo>("POST", "/tokens", to_json(request));
+}
+Task<std::vector<TokenInfo>> Client::tokens() { return call<std::vector<TokenInfo>>("GET", "/tokens"); }
+Task<ActionReply> Client::remove_token(std::string name_or_id) {
+  return call<ActionReply>("DELETE", "/tokens/" + percent_encode(name_or_id));
+}
+Task<std::vector<ActivityEntry>> Client::activity(size_t limit, std::string since) {
+  return call<std::vector<ActivityEntry>>("GET",
+                                          fmt::format("/activity?limit={}&since={}", limit, percent_encode(since)));
 }
 
 Task<std::unique_ptr<Connection>> Client::dial(std::string target, std::string opening, Endpoint::Start start) {

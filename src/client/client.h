@@ -9,6 +9,7 @@
 #include "attach/attachment.h"
 #include "client/endpoint.h"
 #include "net/http_client.h"
+#include "protocol/access_messages.h"
 #include "protocol/agent_messages.h"
 #include "protocol/daemon_messages.h"
 #include "protocol/orchestration_messages.h"
@@ -113,6 +114,12 @@ class Client {
   Task<SecretMessage> set_secret(SecretMessage secret);
   Task<ActionReply> remove_secret(std::string name);
   Task<SecretMessage> inject_secret(std::string sandbox, std::string name, std::string path = {});
+
+  Task<TokenInfo> create_token(TokenRequest request);
+  Task<std::vector<TokenInfo>> tokens();
+  Task<ActionReply> remove_token(std::string name_or_id);
+  // The newest first. With an entry's id, only those after it.
+  Task<std::vector<ActivityEntry>> activity(size_t limit, std::string since = {});
 
   Task<DaemonInfo> info();
   Task<LogReply> daemon_log();

@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/process.h"
 #include "base/text.h"
+#include "base/version.h"
+#include "client/remote_daemon.h"
 
 namespace berth {
 namespace {
@@ -49,7 +51,7 @@ Endpoint Endpoint::from_environment() {
   if (!url) return local(Home::from_environment());
   const auto token = environment_variable("BERTH_TOKEN");
   if (!token) fail(Fault::unauthorized, "BERTH_API is set, so BERTH_TOKEN must hold that daemon's token");
-  return remote(*url, std::string(trim(*token)));
+  return remote(*url, std::string(trim(*token)), environment_variable("BERTH_CA").value_or(""));
 }
 
 Endpoint Endpoint::local(Home home, std::string program) {
@@ -59,17 +61,22 @@ Endpoint Endpoint::local(Home home, std::string program) {
   return endpoint;
 }
 
-Endpoint Endpoint::remote(std::string_view url, std::string token) {
-  constexpr std::string_view scheme = "http://";
-  if (url.starts_with(scheme)) url.remove_prefix(scheme.size());
-  if (url.ends_with('/')) url.remove_suffix(1);
-  if (url.find('/') != std::string_view::npos) {
-    fail(Fault::invalid, "the daemon's URL must be like http://127.0.0.1:8122, not {}", url);
-  }
+Endpoint Endpoint::remote(std::string_view url, std::string token, const std::string& trusted) {
   Endpoint endpoint;
-  endpoint.address_ = TcpAddress::parse(url);
+  endpoint.remote_ = std::make_shared<RemoteDaemon>(url, trusted);
   endpoint.token_ = std::move(token);
   return endpoint;
+}
+
+void Endpoint::address(HttpRequest& request) const {
+  request.fields.emplace_back("User-Agent", fmt::format("berth/{}", version()));
+  if (!remote_) return;
+  remote_->address(request);
+  request.fields.emplace_back("Authorization", "Bearer " + token_);
+}
+
+Task<std::unique_ptr<Connection>> Endpoint::connect_as_socket(Loop& loop, Start start) const {
+  return remote_ ? remote_->connect_as_socket(loop) : connect(loop, start);
 }
 
 std::string Endpoint::daemon_program() const {
@@ -79,7 +86,7 @@ std::string Endpoint::daemon_program() const {
 }
 
 Task<std::unique_ptr<Connection>> Endpoint::connect(Loop& loop, Start start) const {
-  if (!home_) co_return co_await connect_tcp(loop, address_);
+  if (!home_) co_return co_await remote_->connect(loop);
   const Time deadline = after(start_patience);
   for (Duration pause = 0ms;; pause = std::min<Duration>(pause * 2 + 5ms, 250ms)) {
     try {

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "daemon/limits.h"
 #include "image/tools.h"
+#include "net/url.h"
 
 namespace berth {
 namespace {
@@ -75,8 +76,39 @@ void add_pool(Config& config, const YAML::Node& item) {
   limits_for(pool.like, {});
 }
 
+void add_host(Config& config, const YAML::Node& item) {
+  const auto name = Authority::parse(text_of(item));
+  if (!name || name->port) fail(Fault::invalid, "\"{}\" is not a name like berth.example.org", text_of(item));
+  config.hosts.push_back(name->host);
+}
+
+void add_origin(Config& config, const YAML::Node& item) {
+  const std::string origin = lower_case(text_of(item));
+  const size_t mark = origin.find("://");
+  if (mark == std::string::npos || !Authority::parse(origin.substr(mark + 3))) {
+    fail(Fault::invalid, "\"{}\" is not an origin like https://app.example.org", origin);
+  }
+  config.origins.push_back(origin);
+}
+
+void add_registry(Config& config, const YAML::Node& item) {
+  if (!Authority::parse(text_of(item)))
+    fail(Fault::invalid, "\"{}\" is not like ghcr.io or mirror:5000", text_of(item));
+  config.registries.push_back(lower_case(text_of(item)));
+}
+
 constexpr auto settings = std::to_array<Setting<Config>>({
-    {"listen", [](Config& config, Text value) { config.listen = parse_listen_address(value); }},
+    {"listen", [](Config& config, Text value) { config.listen = TcpAddress::parse(value); }},
+    {"tls_certificate", [](Config& config, Text value) { config.tls_certificate = value; }},
+    {"tls_key", [](Config& config, Text value) { config.tls_key = value; }},
+    {"tls_by_proxy",
+     [](Config& config, Text value) {
+       if (value != "true" && value != "false") fail(Fault::invalid, "it is true or false");
+       config.tls_by_proxy = value == "true";
+     }},
+    {"hosts", nullptr, add_host},
+    {"origins", nullptr, add_origin},
+    {"registries", nullptr, add_registry},
     {"oci_runtime", [](Config& config, Text value) { config.oci_runtime = value; }},
     {"runtime",
      [](Config& config, Text value) {
@@ -134,6 +166,7 @@ Config parse_config(const std::string& text, std::string_view file) {
       const std::string key = entry.first.Scalar();
       try {
         if (!seen.insert(key).second) fail(Fault::invalid, "it is set twice");
+        if (key == "registries") config.registries.clear();
         apply(settings, config, key, entry.second);
         validate(config.limits);
       } catch (const Error& error) {
@@ -145,12 +178,15 @@ Config parse_config(const std::string& text, std::string_view file) {
   return config;
 }
 
-TcpAddress parse_listen_address(std::string_view text) {
-  TcpAddress address = TcpAddress::parse(text);
-  if (!address.is_loopback()) {
-    fail(Fault::invalid, "{} is not on loopback; to reach berthd from elsewhere, forward its port with ssh -L", text);
+void require_safe_listener(const Config& config) {
+  if (config.tls_certificate.empty() != config.tls_key.empty()) {
+    fail(Fault::invalid, "config.yaml must set both tls_certificate and tls_key, or neither");
   }
-  return address;
+  if (!config.listen || config.listen->is_loopback() || !config.tls_key.empty() || config.tls_by_proxy) return;
+  fail(Fault::invalid,
+       "{} is not on loopback, so it needs TLS; in config.yaml, set tls_certificate and tls_key, or "
+       "\"tls_by_proxy: true\" if a proxy provides it",
+       config.listen->text());
 }
 
 }  // namespace berth

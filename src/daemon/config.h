@@ -21,6 +21,14 @@ struct PoolSettings {
 // What config.yaml can set.
 struct Config {
   std::optional<TcpAddress> listen;
+  std::string tls_certificate;
+  std::string tls_key;
+  bool tls_by_proxy = false;
+  std::vector<std::string> hosts;    // Further names under which clients reach the daemon.
+  std::vector<std::string> origins;  // Of web pages that may call it.
+  // From which a caller that is no admin may have images pulled.
+  std::vector<std::string> registries{"docker.io",         "ghcr.io",        "quay.io",        "gcr.io",
+                                      "mcr.microsoft.com", "public.ecr.aws", "registry.k8s.io"};
   std::string oci_runtime;
   std::string runtime = "container";
   bool network_is_open = true;
@@ -35,7 +43,7 @@ struct Config {
 // Fails as "config.yaml:3: memory: ...", with `file` for the name.
 Config parse_config(const std::string& text, std::string_view file);
 
-// Fails unless the address is on loopback: without TLS, the token would cross a network in the clear.
-TcpAddress parse_listen_address(std::string_view text);
+// Fails if tokens would cross a network in the clear, or the settings for TLS do not go together.
+void require_safe_listener(const Config& config);
 
 }  // namespace berth

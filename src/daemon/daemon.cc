@@ -12,8 +12,9 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "base/version.h"
+#include "daemon/api/route_table.h"
 #include "daemon/home_claim.h"
-#include "net/bearer.h"
+#include "daemon/loaded_openssl.h"
 #include "protocol/json.h"
 #include "runtime/container/container_runtime.h"
 #include "runtime/qemu/qemu_runtime.h"
@@ -24,10 +25,11 @@ namespace {
 Config load_config(const Home& home) {
   Config config = path_exists(home.config()) ? parse_config(read_file(home.config()), home.config()) : Config();
   try {
-    if (const auto address = environment_variable("BERTH_LISTEN")) config.listen = parse_listen_address(*address);
+    if (const auto address = environment_variable("BERTH_LISTEN")) config.listen = TcpAddress::parse(*address);
   } catch (const Error& error) {
     fail(Fault::invalid, "BERTH_LISTEN: {}", error.what());
   }
+  require_safe_listener(config);
   return config;
 }
 
@@ -66,9 +68,10 @@ Task<> report_as_json(Exchange& exchange, int status, const std::string& message
   return exchange.reply(status, json_type, to_json(ErrorReply{message}) + "\n", fields);
 }
 
-bool is_probe(const Exchange& exchange) {
-  const auto& path = exchange.path();
-  return path.size() == 1 && (path.front() == "healthz" || path.front() == "readyz");
+std::optional<Tls> tls_for(const Config& config, const Home& home) {
+  if (config.tls_key.empty()) return std::nullopt;
+  const std::filesystem::path folder(home.path);
+  return Tls::for_server(loaded_openssl(), folder / config.tls_certificate, folder / config.tls_key);
 }
 
 }  // namespace
@@ -78,8 +81,11 @@ Daemon::Daemon(Loop& loop, Home home)
       home_(std::move(home)),
       stop_signals_(loop, std::array{SIGTERM, SIGINT, SIGHUP}),
       config_(load_config(home_)),
-      token_(admin_token(home_)),
+      tls_(tls_for(config_, home_)),
       store_(home_.database()),
+      tokens_(loop, store_),
+      activity_(home_.path + "/activity"),
+      gate_(config_, tls_, admin_token(home_), tokens_, activity_),
       secrets_(home_.path + "/secrets"),
       containers_(home_.path + "/containers"),
       images_(loop, containers_,
@@ -94,50 +100,47 @@ Daemon::Daemon(Loop& loop, Home home)
                   std::bind_front(&Transcripts::hand_down, &transcripts_)}),
       tcp_(loop, listen_as_configured(config_)),
       local_(loop, listen_unix(home_.socket())),
-      api_{.loop = loop,
-           .home = home_,
-           .config = config_,
-           .runtimes = runtimes_,
-           .sandboxes = sandboxes_,
-           .secrets = secrets_,
-           .images = images_,
-           .pools = pools_,
-           .events = events_,
-           .transcripts = transcripts_,
-           .operations = operations_,
-           .info = {.version = std::string(version()),
-                    .url = "http://" + TcpAddress::of_listener(tcp_.get()).text(),
-                    .socket = home_.socket(),
-                    .pid = std::to_string(::getpid()),
-                    .max_vms = std::to_string(config_.caps.sandboxes),
-                    .max_cpus_total = std::to_string(config_.caps.cpus_total),
-                    .max_memory_mb_total = std::to_string(config_.caps.memory_mb_total),
-                    .max_cpus_per_vm = std::to_string(config_.caps.cpus_each),
-                    .max_memory_mb_per_vm = std::to_string(config_.caps.memory_mb_each)},
-           .shut_down = [this] { stop_signals_.close(); }},
+      info_{.version = std::string(version()),
+            .url = (tls_ ? "https://" : "http://") + TcpAddress::of_listener(tcp_.get()).text(),
+            .socket = home_.socket(),
+            .pid = std::to_string(::getpid()),
+            .max_vms = std::to_string(config_.caps.sandboxes),
+            .max_cpus_total = std::to_string(config_.caps.cpus_total),
+            .max_memory_mb_total = std::to_string(config_.caps.memory_mb_total),
+            .max_cpus_per_vm = std::to_string(config_.caps.cpus_each),
+            .max_memory_mb_per_vm = std::to_string(config_.caps.memory_mb_each)},
+      services_{.loop = loop,
+                .home = home_,
+                .config = config_,
+                .runtimes = runtimes_,
+                .sandboxes = sandboxes_,
+                .secrets = secrets_,
+                .images = images_,
+                .pools = pools_,
+                .events = events_,
+                .transcripts = transcripts_,
+                .operations = operations_,
+                .tokens = tokens_,
+                .activity = activity_,
+                .info = info_,
+                .stop_signals = stop_signals_},
       server_(report_as_json) {
-  for (const auto& routes :
-       {guest_routes(), session_routes(), terminal_routes(), transcript_routes(), create_routes(), sandbox_routes(),
-        sandbox_file_routes(), secret_routes(), image_routes(), instance_routes(), system_routes()}) {
-    for (const ApiRoute& route : routes) {
-      server_.route(route.method, route.pattern, std::bind_front(route.handler, std::cref(api_)));
-    }
-  }
+  add_routes(server_, services_);
 }
 
 Task<> Daemon::serve_local(Connection& connection) const {
-  return server_.serve(connection, [owner = peer_is_owner(connection)](Exchange& exchange) {
-    if (!owner) fail(Fault::forbidden, "only the daemon's own user may use this socket");
-    refuse_web_pages(exchange.head());
-  });
+  return server_.serve(connection, std::bind_front(&Gate::admit_local, &gate_));
 }
 
 Task<> Daemon::serve_tcp(Connection& connection) const {
-  return server_.serve(connection, [this](Exchange& exchange) {
-    if (exchange.asks_for_upgrade("websocket") && offers_token_as_subprotocol(exchange.head(), token_)) return;
-    refuse_web_pages(exchange.head());
-    if (!is_probe(exchange)) require_bearer(exchange.head(), token_);
-  });
+  std::string address;
+  try {
+    address = TcpAddress::of_peer(connection.stream().socket()->get()).host;
+  } catch (const std::system_error&) {
+    co_return;  // It has gone already.
+  }
+  if (tls_ && !co_await tls_->accept(connection)) co_return;
+  co_await server_.serve(connection, std::bind_front(&Gate::admit_from, &gate_, address));
 }
 
 void Daemon::on_change(const std::shared_ptr<Sandbox>& sandbox, std::string_view what) {
@@ -166,12 +169,13 @@ Task<> Daemon::run(std::function<void()> on_ready) {
   co_await sandboxes_.take_up();
   for (const auto& sandbox : sandboxes_.all()) loop_.spawn(transcripts_.follow_all(sandbox));
   loop_.spawn(prune_transcripts());
+  loop_.spawn(tokens_.end_each_in_time());
   loop_.spawn(pools_.keep_full());
   loop_.spawn(return_free_memory(transcripts_.used()));
   loop_.spawn(accept_connections(loop_, local_, std::bind_front(&Daemon::serve_local, this)));
   loop_.spawn(accept_connections(loop_, tcp_, std::bind_front(&Daemon::serve_tcp, this)));
   on_ready();
-  log::info("listening", {{"url", api_.info.url}, {"socket", api_.info.socket}, {"version", api_.info.version}});
+  log::info("listening", {{"url", info_.url}, {"socket", info_.socket}, {"version", info_.version}});
 
   co_await stop_signals_.next();
   // A socket that is gone tells attached clients that we stopped on purpose, so they wait and start no other daemon.

@@ -7,6 +7,7 @@
 #include "async/signals.h"
 #include "base/home.h"
 #include "daemon/api/api.h"
+#include "daemon/api/gate.h"
 #include "daemon/store.h"
 
 namespace berth {
@@ -31,8 +32,11 @@ class Daemon {
   Home home_;
   Signals stop_signals_;
   Config config_;
-  std::string token_;
+  std::optional<Tls> tls_;
   Store store_;
+  Tokens tokens_;
+  Activity activity_;
+  Gate gate_;
   Secrets secrets_;
   ContainerStore containers_;
   Images images_;
@@ -44,7 +48,8 @@ class Daemon {
   Descriptor tcp_;
   Descriptor local_;
   std::deque<std::shared_ptr<OperationView>> operations_;
-  Api api_;
+  DaemonInfo info_;
+  Services services_;
   HttpServer server_;
 };
 

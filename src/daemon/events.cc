@@ -12,7 +12,7 @@ void Events::publish(Event event) {
   published_.notify_all();
 }
 
-Task<> Events::send_all(Exchange& exchange, const bool& over) {
+Task<> Events::send_all(Exchange& exchange, const std::string& sandbox_id, const bool& over) {
   const auto send = [&](const Event& event) {
     return exchange.stream_line(fmt::format("event: {}\ndata: {}\n", event.type, to_json(event)), "text/event-stream");
   };
@@ -23,17 +23,17 @@ Task<> Events::send_all(Exchange& exchange, const bool& over) {
     } else if (const std::uint64_t oldest = count_ - kept_.size(); next < oldest) {
       next = oldest;
       connected = co_await send({.type = "lagged", .ts = unix_ms()});
-    } else {
-      connected = co_await send(kept_[next++ - oldest]);
+    } else if (const Event& event = kept_[next++ - oldest]; sandbox_id.empty() || event.instance_id == sandbox_id) {
+      connected = co_await send(event);
     }
   }
 }
 
-Task<> Events::serve(Exchange& exchange) {
+Task<> Events::serve(Exchange& exchange, std::string sandbox_id) {
   ++listeners_;
   changed_.notify_all();
   bool over = false;
-  co_await exchange.until_hangup(send_all(exchange, over), [&] {
+  co_await exchange.until_hangup(send_all(exchange, sandbox_id, over), [&] {
     over = true;
     --listeners_;
     published_.notify_all();

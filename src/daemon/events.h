@@ -16,15 +16,15 @@ class Events {
   static constexpr size_t most_kept = 4096;
 
   void publish(Event event);
-  // As server-sent events, until the client hangs up.
-  Task<> serve(Exchange& exchange);
+  // As server-sent events, until the client hangs up. With a sandbox's id, only those of that one.
+  Task<> serve(Exchange& exchange, std::string sandbox_id);
 
   [[nodiscard]] bool has_listeners() const { return listeners_ > 0; }
   // Notified at each event of a sandbox, and when a listener comes.
   [[nodiscard]] Notifier& changed() { return changed_; }
 
  private:
-  Task<> send_all(Exchange& exchange, const bool& over);
+  Task<> send_all(Exchange& exchange, const std::string& sandbox_id, const bool& over);
 
   std::deque<Event> kept_;
   std::uint64_t count_ = 0;

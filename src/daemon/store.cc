@@ -5,6 +5,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "daemon/token.h"
 #include "protocol/json.h"
 
 namespace berth {
@@ -13,6 +14,7 @@ namespace {
 // The file's user_version counts the steps that it has had. Add steps at the end, and never change one.
 constexpr std::array migrations{
     "CREATE TABLE sandboxes (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, record TEXT NOT NULL) WITHOUT ROWID",
+    "CREATE TABLE tokens (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID",
 };
 
 }  // namespace
@@ -57,6 +59,25 @@ void Store::erase(const SandboxRecord& record) {
   const std::scoped_lock lock(mutex_);
   set_durable(record.persistent);
   run("DELETE FROM sandboxes WHERE id = ?", {record.id});
+}
+
+std::vector<Token> Store::load_tokens() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Token> tokens;
+  for (const std::string& text : run("SELECT record FROM tokens")) tokens.push_back(from_json<Token>(text));
+  return tokens;
+}
+
+void Store::save_token(const Token& token) {
+  const std::scoped_lock lock(mutex_);
+  set_durable(true);
+  run("INSERT INTO tokens VALUES (?, ?)", {token.id, to_json(token)});
+}
+
+void Store::erase_token(const std::string& id) {
+  const std::scoped_lock lock(mutex_);
+  set_durable(true);
+  run("DELETE FROM tokens WHERE id = ?", {id});
 }
 
 void Store::set_durable(bool durable) {

@@ -12,6 +12,8 @@ struct sqlite3;
 
 namespace berth {
 
+struct Token;
+
 // The daemon's state, in SQLite. Calls block, and may come from any thread. A change to a persistent sandbox is on
 // the disk when the call returns; any other survives the daemon's death, though not the machine's.
 class Store {
@@ -22,6 +24,11 @@ class Store {
   std::vector<SandboxRecord> load();
   void save(const SandboxRecord& record);
   void erase(const SandboxRecord& record);
+
+  // A change to these is on the disk when the call returns.
+  std::vector<Token> load_tokens();
+  void save_token(const Token& token);
+  void erase_token(const std::string& id);
 
  private:
   // Gives the first column of each row.

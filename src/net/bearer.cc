@@ -24,18 +24,22 @@ bool tokens_match(std::string_view given, std::string_view expected) {
 }
 
 void require_bearer(const HttpHead& request, std::string_view token) {
-  const auto [scheme, given] = cut(request.field("authorization"), ' ');
-  if (lower_case(scheme) != "bearer" || !tokens_match(trim(given), token)) fail(Fault::unauthorized, "unauthorized");
+  if (!tokens_match(token_of(request), token)) fail(Fault::unauthorized, "unauthorized");
 }
 
-bool offers_token_as_subprotocol(const HttpHead& request, std::string_view token) {
-  const std::string_view offers = request.field("sec-websocket-protocol");
-  if (offers.empty()) return false;
-  std::string expected = "bearer." + to_base64(token);
-  std::ranges::replace(expected, '+', '-');
-  std::ranges::replace(expected, '/', '_');
-  std::erase(expected, '=');
-  return std::ranges::any_of(split(offers, ','), [&](auto offer) { return tokens_match(trim(offer), expected); });
+std::string token_of(const HttpHead& request) {
+  const auto [scheme, given] = cut(request.field("authorization"), ' ');
+  if (lower_case(scheme) == "bearer") return std::string(trim(given));
+  if (lower_case(request.field("upgrade")) != "websocket") return {};
+  for (const std::string_view offer : split(request.field("sec-websocket-protocol").substr(0, 8192), ',')) {
+    const auto [kind, rest] = cut(trim(offer), '.');
+    if (kind != "bearer") continue;
+    std::string encoded(rest);
+    std::ranges::replace(encoded, '-', '+');
+    std::ranges::replace(encoded, '_', '/');
+    return from_base64(encoded).value_or("");
+  }
+  return {};
 }
 
 void refuse_web_pages(const HttpHead& request) {

@@ -15,8 +15,9 @@ bool tokens_match(std::string_view given, std::string_view expected);
 // Fails with Fault::unauthorized.
 void require_bearer(const HttpHead& request, std::string_view token);
 
-// A browser cannot set a header on a WebSocket, so it offers its token as the subprotocol bearer.BASE64URL.
-bool offers_token_as_subprotocol(const HttpHead& request, std::string_view token);
+// Empty if there is none. A browser cannot set a header on a WebSocket, so it offers its token as the subprotocol
+// bearer.BASE64URL.
+std::string token_of(const HttpHead& request);
 
 // Browsers name the page behind a request, and other clients name none. Fails with Fault::forbidden for any page.
 void refuse_web_pages(const HttpHead& request);

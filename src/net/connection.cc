@@ -1,6 +1,7 @@
 #include "net/connection.h"
 
 #include <poll.h>
+#include <sys/socket.h>
 
 #include <algorithm>
 #include <cstring>
@@ -24,15 +25,20 @@ std::string_view Connection::take(size_t size) {
 }
 
 bool Connection::is_quiet() {
-  const Descriptor* socket = stream_->socket();
-  return buffered().empty() && socket != nullptr && socket->get() >= 0 &&
+  const Descriptor* socket = stream_->carrier();
+  return buffered().empty() && !stream_->holds_unread() && socket != nullptr && socket->get() >= 0 &&
          !wait_until_readable(socket->get(), Clock::now());
 }
 
 bool Connection::peer_has_left() {
-  const Descriptor* socket = stream_->socket();
+  const Descriptor* socket = stream_->carrier();
   pollfd hangup{.fd = socket != nullptr ? socket->get() : -1, .events = POLLRDHUP};
   return ::poll(&hangup, 1, 0) > 0;
+}
+
+void Connection::cut() {
+  if (const Descriptor* socket = stream_->carrier()) ::shutdown(socket->get(), SHUT_RDWR);
+  interrupt_reading();
 }
 
 void Connection::interrupt_reading() {

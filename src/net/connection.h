@@ -19,6 +19,14 @@ class Connection {
 
   [[nodiscard]] Stream& stream() { return *stream_; }
   void close() { stream_->close(); }
+  // For all that uses it, it is then as if the peer had gone.
+  void cut();
+  // Before any byte has passed: from here on they go through a Layer, which takes over the stream.
+  template <class Layer, class... Arguments>
+  Layer& add_layer(Arguments&... arguments) {
+    stream_ = std::make_unique<Layer>(std::move(stream_), arguments...);
+    return static_cast<Layer&>(*stream_);
+  }
   // Whether it is open with nothing to read, as one must be to carry another request.
   [[nodiscard]] bool is_quiet();
   // Known even while what it sent before is unread.

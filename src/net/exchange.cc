@@ -40,6 +40,7 @@ Task<> Exchange::until_hangup(Task<> work, std::function<void()> end_work) {
 
 void Exchange::defer_head(int status, std::string_view type, const HttpFields& fields) {
   answered_ = true;
+  status_ = status;
   announced_close_ = !can_reuse();
   connection_.defer(fmt::format("{}Content-Type: {}\r\nX-Content-Type-Options: nosniff\r\n{}{}\r\n",
                                 status_line(status), type, format_fields(fields),

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <any>
 #include <functional>
 #include <string>
 #include <vector>
@@ -30,6 +31,8 @@ class Exchange {
   [[nodiscard]] const std::vector<std::string>& path() const { return path_; }
   [[nodiscard]] const Query& query() const { return query_; }
   [[nodiscard]] Connection& connection() { return connection_; }
+  // What the server's gate found out, for the handler.
+  [[nodiscard]] std::any& caller() { return caller_; }
 
   // Tells a client that waits for leave to send its body.
   Task<> invite_body();
@@ -64,6 +67,8 @@ class Exchange {
   Connection& take_over();
 
   [[nodiscard]] bool answered() const { return answered_; }
+  // Of the reply; 0 before that, and after an upgrade.
+  [[nodiscard]] int status() const { return status_; }
   [[nodiscard]] bool delivered() const { return delivered_; }
   [[nodiscard]] bool reusable() const { return delivered_ && !announced_close_ && !streaming_; }
 
@@ -75,6 +80,8 @@ class Exchange {
   HttpReader reader_;
   std::vector<std::string> path_;
   Query query_;
+  std::any caller_;
+  int status_ = 0;
   bool answered_ = false;
   bool announced_close_ = false;
   bool delivered_ = false;

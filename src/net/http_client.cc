@@ -6,8 +6,8 @@ Task<HttpReply> send_request(Connection& connection, const HttpRequest& request,
   const std::string framing = request.upgrade.empty()
                                   ? fmt::format("Content-Length: {}", request.body.size())
                                   : fmt::format("Connection: Upgrade\r\nUpgrade: {}", request.upgrade);
-  connection.defer(fmt::format("{} {} HTTP/1.1\r\nHost: localhost\r\n{}{}\r\n\r\n", request.method, request.target,
-                               format_fields(request.fields), framing));
+  connection.defer(fmt::format("{} {} HTTP/1.1\r\nHost: {}\r\n{}{}\r\n\r\n", request.method, request.target,
+                               request.host, format_fields(request.fields), framing));
   // Even if the write fails, a refusal may be there to read.
   co_await connection.write(request.body, deadline);
   try {

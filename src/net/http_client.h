@@ -9,6 +9,7 @@ namespace berth {
 struct HttpRequest {
   std::string method = "GET";
   std::string target;
+  std::string host = "localhost";
   HttpFields fields;
   std::string body;
   std::string upgrade;  // A protocol to switch to. The body is then its first bytes, sent without waiting for the 101.

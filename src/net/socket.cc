@@ -63,6 +63,14 @@ RawAddress raw_address(const TcpAddress& tcp) {
   return address;
 }
 
+TcpAddress tcp_address(const RawAddress& address) {
+  const bool v4 = address.storage.ss_family == AF_INET;
+  std::array<char, INET6_ADDRSTRLEN> host{};
+  const void* bytes = v4 ? static_cast<const void*>(&address.v4.sin_addr) : &address.v6.sin6_addr;
+  ::inet_ntop(address.storage.ss_family, bytes, host.data(), host.size());
+  return {host.data(), ntohs(v4 ? address.v4.sin_port : address.v6.sin6_port)};
+}
+
 void set_option(int socket, int level, int name, int value) { ::setsockopt(socket, level, name, &value, sizeof value); }
 
 // Accepted sockets inherit the TCP options from their listener.
@@ -130,11 +138,13 @@ TcpAddress TcpAddress::parse(std::string_view text) {
 TcpAddress TcpAddress::of_listener(int socket) {
   RawAddress address;
   check(::getsockname(socket, address.get(), &address.size), "cannot read a listener's address");
-  const bool v4 = address.storage.ss_family == AF_INET;
-  std::array<char, INET6_ADDRSTRLEN> host{};
-  const void* bytes = v4 ? static_cast<void*>(&address.v4.sin_addr) : &address.v6.sin6_addr;
-  ::inet_ntop(address.storage.ss_family, bytes, host.data(), host.size());
-  return {host.data(), ntohs(v4 ? address.v4.sin_port : address.v6.sin6_port)};
+  return tcp_address(address);
+}
+
+TcpAddress TcpAddress::of_peer(int socket) {
+  RawAddress address;
+  check(::getpeername(socket, address.get(), &address.size), "cannot read a peer's address");
+  return tcp_address(address);
 }
 
 bool TcpAddress::is_loopback() const { return host.starts_with("127.") || host == "::1"; }

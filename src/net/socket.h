@@ -17,6 +17,8 @@ struct TcpAddress {
   // 127.0.0.1:8122, [::1]:8122 or localhost:8122.
   static TcpAddress parse(std::string_view text);
   static TcpAddress of_listener(int socket);
+  // Fails if it has none any more.
+  static TcpAddress of_peer(int socket);
 
   [[nodiscard]] bool is_loopback() const;
   [[nodiscard]] std::string text() const;

@@ -25,6 +25,10 @@ class Stream {
 
   // The socket that carries exactly these bytes, if there is one: it lets the kernel move them without a copy.
   virtual Descriptor* socket() { return nullptr; }
+  // The socket that carries them in whatever form, and whether something is off it already that `read_some` has not
+  // given.
+  virtual Descriptor* carrier() { return socket(); }
+  virtual bool holds_unread() { return false; }
 };
 
 class SocketStream final : public Stream {

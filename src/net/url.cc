@@ -1,11 +1,14 @@
 #include "net/url.h"
 
+#include <arpa/inet.h>
+
 #include <boost/url/encode.hpp>
 #include <boost/url/pct_string_view.hpp>
 #include <boost/url/rfc/unreserved_chars.hpp>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "net/socket.h"
 
 namespace berth {
 namespace {
@@ -23,6 +26,27 @@ std::string decode(std::string_view text, urls::encoding_opts options) {
 std::string percent_encode(std::string_view text) { return urls::encode(text, urls::unreserved_chars); }
 
 std::string percent_decode(std::string_view text) { return decode(text, {}); }
+
+std::optional<Authority> Authority::parse(std::string_view text) {
+  const bool bracketed = text.starts_with('[');
+  const size_t end = bracketed ? text.find(']') : std::min(text.find(':'), text.size());
+  if (end == std::string_view::npos) return std::nullopt;
+  Authority authority{lower_case(bracketed ? text.substr(1, end - 1) : text.substr(0, end))};
+  const std::string_view rest = text.substr(bracketed ? end + 1 : end);
+  if (rest.starts_with(':')) authority.port = parse_number<std::uint16_t>(rest.substr(1));
+  const bool is_plain =
+      authority.host.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789.-_:") == std::string::npos;
+  if (!is_plain || authority.host.empty() || authority.host.starts_with('.') || (!rest.empty() && !authority.port))
+    return std::nullopt;
+  return authority;
+}
+
+bool Authority::is_numeric() const {
+  in6_addr address{};
+  return ::inet_pton(AF_INET, host.c_str(), &address) == 1 || ::inet_pton(AF_INET6, host.c_str(), &address) == 1;
+}
+
+bool Authority::is_loopback() const { return host == "localhost" || (is_numeric() && TcpAddress{host}.is_loopback()); }
 
 Query::Query(std::string_view encoded) : encoded_(encoded) { percent_decode(encoded); }
 

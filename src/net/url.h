@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -13,6 +14,19 @@ std::string percent_encode(std::string_view text);
 
 // Fails on a malformed escape.
 std::string percent_decode(std::string_view text);
+
+// HOST[:PORT], as in a URL or a Host header.
+struct Authority {
+  // Nothing if it is malformed.
+  static std::optional<Authority> parse(std::string_view text);
+
+  // By the text alone: localhost, or such an address.
+  [[nodiscard]] bool is_loopback() const;
+  [[nodiscard]] bool is_numeric() const;
+
+  std::string host;  // In lower case, and without brackets.
+  std::optional<std::uint16_t> port;
+};
 
 // A form-encoded query, in order. It is decoded as it is asked, since a stranger's may hold half a million pairs.
 class Query {

@@ -4,6 +4,7 @@
 #include "base/time.h"
 #include "protocol/codec.h"
 #include "protocol/described.h"
+#include "protocol/mount_text.h"
 #include "session/key.h"
 
 namespace berth {
@@ -35,7 +36,7 @@ SessionView view_of(const SessionInfo& session, const Instance& sandbox, std::st
                    .session_name = session.name.empty() ? session.key : session.name,
                    .command = join(session.argv, " "),
                    .argv = session.argv,
-                   .pty_ws_url = fmt::format("ws://{}/agents/{}/sessions/{}/attach", host, sandbox.id, id),
+                   .pty_ws_url = fmt::format("{}/agents/{}/sessions/{}/attach", host, sandbox.id, id),
                    .orchestrator_observer_url = fmt::format("/ws/sessions/{}/orchestrate?role=observer", id),
                    .orchestrator_controller_url = fmt::format("/ws/sessions/{}/orchestrate?role=controller", id),
                    .has_screen = session.terminal,
@@ -80,9 +81,17 @@ InstanceView view_of(const Instance& sandbox) {
 }
 
 CreateRequest parse_new_instance(std::string_view body) {
-  CreateRequest request = parse_create_request(body);
+  boost::json::value value = codec::parse(trim(body).empty() ? "{}" : body);
+  codec::expect(value.is_object(), "the JSON", "an object");
+  std::vector<std::string> mounts;
+  codec::decode(std::exchange(value.get_object()["mounts"], nullptr), mounts, "mounts");
+  CreateRequest request = parse_create_request(boost::json::serialize(value));
   if (request.name.empty()) fail(Fault::invalid, "name is required");
-  const boost::json::value value = codec::parse(body);
+  for (const std::string& text : mounts) {
+    if (!text.starts_with('/'))
+      fail(Fault::invalid, "a mount's path on the host must be absolute, as in /srv/src:/work");
+    request.mounts.push_back(parse_mount(text));
+  }
   codec::refuse_fields(value.get_object(), {"loadout", "agentshare"});
   if (const auto* labels = value.get_object().if_contains("labels")) codec::decode(*labels, request.tags, "labels");
   return request;

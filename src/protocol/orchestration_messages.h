@@ -67,7 +67,7 @@ struct SessionView {
   std::string created_at;
 };
 
-// `host` is where a WebSocket reaches the daemon.
+// `host` is where a WebSocket reaches the daemon, with ws:// or wss:// before it.
 SessionView view_of(const SessionInfo& session, const Instance& sandbox, std::string_view host);
 
 // Of one that its agent no longer has.

@@ -27,8 +27,8 @@ class Routes : public World, public testing::WithParamInterface<std::string> {
 
   [[nodiscard]] Channel post(const std::string& route, const std::string& headers = {}) const {
     Channel channel = Channel::to_port(port_);
-    channel.send(fmt::format("POST {}{} HTTP/1.1\r\nHost: berth\r\nAuthorization: Bearer {}\r\n{}\r\n", prefix_, route,
-                             out("tr -d '\\n' <token"), headers));
+    channel.send(fmt::format("POST {}{} HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {}\r\n{}\r\n", prefix_,
+                             route, out("tr -d '\\n' <token"), headers));
     return channel;
   }
 

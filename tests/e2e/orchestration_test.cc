@@ -189,10 +189,11 @@ TEST_F(Orchestration, TakesAPagesTokenAsASubprotocol) {
   run("new_session cat");
   define(R"sh(offer() { python3 -W ignore -c 'import asyncio, sys, websockets
 async def main():
-    async with websockets.connect(sys.argv[1], origin="http://page", subprotocols=sys.argv[2:]) as socket: print(socket.subprotocol)
-asyncio.run(main())' "$(field .pty_ws_url)" "bearer.$(basenc --base64url -w0 | tr -d =)" pty-ws.v1; })sh");
-  EXPECT_EQ(out("tr -d '\\n' <home/token | offer"), "pty-ws.v1\n");
-  EXPECT_THAT(sh("echo wrong | offer"), fails(1, "403"));
+    async with websockets.connect(sys.argv[2], origin=sys.argv[1], subprotocols=sys.argv[3:]) as socket: print(socket.subprotocol)
+asyncio.run(main())' "$1" "$(field .pty_ws_url)" "bearer.$(basenc --base64url -w0 | tr -d =)" pty-ws.v1; })sh");
+  EXPECT_EQ(out("tr -d '\\n' <home/token | offer $(daemon_url)"), "pty-ws.v1\n");
+  EXPECT_THAT(sh("tr -d '\\n' <home/token | offer http://page"), fails(1, "403"));
+  EXPECT_THAT(sh("echo wrong | offer $(daemon_url)"), fails(1, "401"));
 }
 
 TEST_F(Orchestration, SpeaksTheBinaryVariant) {

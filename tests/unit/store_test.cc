@@ -6,6 +6,7 @@
 
 #include "base/ids.h"
 #include "checks.h"
+#include "daemon/token.h"
 
 namespace berth::test {
 namespace {
@@ -39,6 +40,17 @@ TEST_F(StateFile, OfVersion1Opens) {
   EXPECT_EQ(std::tie(web.name, web.phase, web.image, web.runtime), std::tuple("web", Phase::made, "host", "container"));
   EXPECT_EQ(std::tie(web.limits.memory_mb.value, web.created_at, web.started_at, web.ttl_ms), std::tuple(512, 1, 2, 3));
   EXPECT_EQ(web.tags.at("a") + web.env.at("C"), "bd");
+}
+
+TEST_F(StateFile, OfVersion2Opens) {
+  write(R"(CREATE TABLE sandboxes (id TEXT PRIMARY KEY, name TEXT NOT NULL UNIQUE, record TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE tokens (id TEXT PRIMARY KEY, record TEXT NOT NULL) WITHOUT ROWID;
+    INSERT INTO tokens VALUES ('t', '{"id":"t","name":"ci","hash":"sha256:00","role":"controller","sandbox_id":"i",
+      "sandbox_name":"web","secrets":["key"],"created_at":1,"expires_at":2}');
+    PRAGMA user_version = 2)");
+  const Token ci = Store(path_).load_tokens().at(0);
+  EXPECT_EQ(std::tie(ci.hash, ci.role, ci.sandbox_id, ci.secrets.at(0), ci.expires_at),
+            std::tuple("sha256:00", Role::controller, "i", "key", 2));
 }
 
 TEST_F(StateFile, OfALaterVersionIsRefused) {

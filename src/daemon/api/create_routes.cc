@@ -12,7 +12,7 @@ namespace berth {
 namespace {
 
 SandboxRecord record_for_caller(const Api& api, Exchange& exchange, const CreateRequest& request) {
-  SandboxRecord record = record_for(request, api.config);
+  SandboxRecord record = api.record_to_create(request);
   if (request.ends_with_caller) {
     const auto peer = peer_credentials(exchange.connection());
     if (!peer) fail(Fault::invalid, "ends_with_caller works only on the Unix socket");
@@ -35,7 +35,7 @@ Task<> create_as(const Api& api, Exchange& exchange, CreateRequest request) {
   }
   const auto discard = [&]() -> Task<> { co_await userdata.sandbox->remove(Sandbox::Removal::regardless); };
 
-  co_await with_progress(exchange, [&](ReportPhase report) -> Task<CreateEvent> {
+  co_await with_progress(api, exchange, [&](ReportPhase report) -> Task<CreateEvent> {
     Time deadline;
     how.report = std::bind_front(report, "image");
     how.warn = std::bind_front(report, "warning");
@@ -44,6 +44,7 @@ Task<> create_as(const Api& api, Exchange& exchange, CreateRequest request) {
       return report("wait_agent", "starting");
     };
     userdata.sandbox = co_await api.sandboxes.create(std::move(record), how);
+    api.visit.target = userdata.sandbox->record().name;
     if (!script.empty()) co_await api.transcripts.follow(userdata.sandbox, userdata.key);
     co_await or_undo(await_readiness(userdata, awaited, deadline, exchange.connection(), report), discard());
     co_return CreateEvent{.name = userdata.sandbox->record().name, .instance = userdata.sandbox->instance()};
@@ -56,8 +57,9 @@ Task<> create_as(const Api& api, Exchange& exchange, CreateRequest request) {
 Task<> create(const Api& api, Exchange& exchange) {
   const CreateRequest request = parse_create_request(co_await exchange.read_body(mib));
   if (!request.from.empty()) {
-    const auto children =
-        co_await api.sandboxes.fork(api.sandboxes.get(request.from), {request.name}, Sandbox::Start::now);
+    const auto children = co_await api.sandboxes.fork(api.sandbox(request.from), {request.name}, Sandbox::Start::now);
+    api.visit.target = children.front()->record().name;
+    api.visit.detail = "from " + request.from;
     co_return co_await exchange.reply_json(to_json(children.front()->instance()), 201);
   }
   if (!request.from_pool && exchange.path().front() != "pool") co_return co_await create_as(api, exchange, request);

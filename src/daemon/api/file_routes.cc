@@ -18,6 +18,7 @@ Task<> pass_file_stream(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
   if (!exchange.asks_for_upgrade(file_protocol)) co_return co_await exchange.demand_upgrade(file_protocol);
   const auto agent = co_await dial_files_of(sandbox, exchange.query().get("user"));
+  api.visit.record();
   Connection& client = exchange.upgrade(file_protocol);
   co_await client.write();
 
@@ -44,6 +45,7 @@ std::vector<ApiRoute> sandbox_file_routes() {
   std::vector<ApiRoute> routes{{"GET", "/vms/*/files", pass_file_stream}};
   for (const FileRoute& route : file_routes()) {
     routes.emplace_back(route.method, "/vms/*" + std::string(route.path), [&route](const Api& api, Exchange& exchange) {
+      api.visit.detail = exchange.query().get("path");
       return route.serve(api.loop, exchange, std::bind_front(dial_files_of, api.sandbox_of(exchange)));
     });
   }

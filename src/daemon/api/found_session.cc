@@ -6,9 +6,10 @@
 #include "session/key.h"
 
 namespace berth {
+namespace {
 
-Task<FoundSession> FoundSession::find(const Api& api, std::string id) {
-  for (const auto& sandbox : api.sandboxes.all()) {
+Task<FoundSession> search(const Api& api, std::string id) {
+  for (const auto& sandbox : api.visible_sandboxes()) {
     if (auto key = session_key_in(sandbox->record().id, id)) co_return FoundSession{sandbox, std::move(*key)};
     if (!is_session_key(id) || sandbox->status() != SandboxStatus::running) continue;
     const FoundSession candidate{sandbox, id};
@@ -19,9 +20,16 @@ Task<FoundSession> FoundSession::find(const Api& api, std::string id) {
       continue;
     }
   }
-  if (api.transcripts.find(id))
-    fail(Fault::not_found, "the session's sandbox is gone, and only its transcript is left");
+  if (api.find_transcript(id)) fail(Fault::not_found, "the session's sandbox is gone, and only its transcript is left");
   fail(Fault::not_found, "there is no session {}", printable(id.substr(0, 80)));
+}
+
+}  // namespace
+
+Task<FoundSession> FoundSession::find(const Api& api, std::string id) {
+  FoundSession session = co_await search(api, std::move(id));
+  if (api.role_of_route >= Role::controller) require_control(api.token, session.sandbox->record(), api.config);
+  co_return session;
 }
 
 std::string FoundSession::id() const { return public_session_id(sandbox->record().id, key); }

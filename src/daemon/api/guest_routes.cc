@@ -9,11 +9,21 @@
 namespace berth {
 namespace {
 
-Task<> exec(const Api& api, Exchange& exchange) { return serve_exec(exchange, dialer_for(api.sandbox_of(exchange))); }
+Task<> exec(const Api& api, Exchange& exchange) {
+  const auto sandbox = api.sandbox_of(exchange);
+  api.visit.detail = program_of(exchange.query().get("cmd"));
+  // As it starts, since it may outlast the daemon.
+  return serve_exec(exchange, [&api, dial = dialer_for(sandbox)](std::string key, std::string opening) {
+    auto dialling = dial(std::move(key), std::move(opening));
+    api.visit.record();
+    return dialling;
+  });
+}
 
 Task<> shell(const Api& api, Exchange& exchange) {
   auto sandbox = api.sandbox_of(exchange);
   static_cast<void>(sandbox->running_machine());  // So that a refusal is an HTTP status, before the upgrade.
+  api.visit.record();
   return serve_shell(api.loop, exchange, recording_dialer_for(api, std::move(sandbox)));
 }
 

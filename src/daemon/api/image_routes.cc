@@ -21,15 +21,33 @@ ImageInfo info_of_image(const Image& image) {
 
 Task<> list_images(const Api& api, Exchange& exchange) {
   std::vector<ImageInfo> infos;
-  for (const Image& image : api.images.all()) infos.push_back(info_of_image(image));
+  for (const Image& image : api.images.all()) {
+    infos.push_back(info_of_image(image));
+    if (api.token.role < Role::controller) infos.back().env.clear();
+  }
   return exchange.reply_json(to_json(infos));
+}
+
+void require_right_to_replace(const Api& api, const std::string& name) {
+  if (api.token.has_all_rights() || !api.has_image(name)) return;
+  fail(Fault::forbidden, "there is an image {}, and only an admin can replace one", name);
+}
+
+Task<Image> pull_image(const Api& api, std::string reference, ReportProgress report) {
+  const std::string name = image_name(reference == debian_image ? reference + ":latest" : reference);
+  require_right_to_pull(api.token, name, api.config);
+  require_right_to_replace(api, name);
+  co_return co_await api.images.pull(reference, report);
 }
 
 Task<Image> commit_sandbox(const Api& api, ImageRequest request) {
   const std::string name = image_name(request.name);
-  const auto sandbox = api.sandboxes.get(request.sandbox);
+  require_right_to_commit(api.token, name);
+  require_right_to_replace(api, name);
+  const auto sandbox = api.sandbox(request.sandbox);
   const std::shared_ptr<void> held = api.images.hold();
   Image image = co_await sandbox->capture_files();
+  require_right_to_replace(api, name);
   image.name = name;
   image.source = "committed from " + sandbox->record().name;
   co_return co_await api.images.add(std::move(image));
@@ -37,18 +55,19 @@ Task<Image> commit_sandbox(const Api& api, ImageRequest request) {
 
 Task<> make_image(const Api& api, Exchange& exchange) {
   const auto request = from_json<ImageRequest>(co_await exchange.read_body(mib));
+  api.visit.target = request.name;
   const std::string& way = exchange.path().at(1);
   const auto make = [&](ReportPhase report_phase) -> Task<CreateEvent> {
     const ReportProgress report = std::bind_front(report_phase, "image");
     if (way == "commit") co_await report("copying its files");
     const std::string built_name = request.name.empty() ? std::string(debian_image) : request.name;
-    Task<Image> work = way == "pull"     ? api.images.pull(request.name, report)
+    Task<Image> work = way == "pull"     ? pull_image(api, request.name, report)
                        : way == "build"  ? api.images.build_debian(built_name, request.packages, report)
                        : way == "import" ? api.images.import(request.name, request.path, report)
                                          : commit_sandbox(api, request);
     co_return CreateEvent{.image = info_of_image(co_await std::move(work))};
   };
-  const CreateEvent made = co_await with_progress(exchange, make);
+  const CreateEvent made = co_await with_progress(api, exchange, make);
   if (!exchange.answered()) co_await exchange.reply_json(to_json(made.image.value()), 201);
 }
 
@@ -79,6 +98,7 @@ Task<> fork_sandbox(const Api& api, Exchange& exchange) {
   const auto children =
       co_await api.sandboxes.fork(api.sandbox_of(exchange), is_clone ? std::vector{request.name} : request.names,
                                   is_clone ? Sandbox::Start::later : Sandbox::Start::now);
+  api.visit.detail = "into " + (is_clone ? children.front()->record().name : join(request.names, ","));
   std::vector<Instance> instances;
   instances.reserve(children.size());
   for (const auto& child : children) instances.push_back(child->instance());

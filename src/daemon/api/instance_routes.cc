@@ -18,7 +18,7 @@ Task<> list_instances(const Api& api, Exchange& exchange) {
     return wanted.empty() || wanted == value;
   };
   InstanceList list;
-  for (const auto& sandbox : api.sandboxes.all()) {
+  for (const auto& sandbox : api.visible_sandboxes()) {
     const InstanceView view = view_of(sandbox->instance());
     if (selects("state", name_of(view.state)) && selects("runtime", view.runtime)) list.items.push_back(view);
   }
@@ -26,15 +26,15 @@ Task<> list_instances(const Api& api, Exchange& exchange) {
 }
 
 Task<> show_instance(const Api& api, Exchange& exchange) {
-  return exchange.reply_json(to_json(view_of(api.sandboxes.get(exchange.path().at(4))->instance())));
+  return exchange.reply_json(to_json(view_of(api.sandbox(exchange.path().at(4))->instance())));
 }
 
-Task<> carry_out(const Api& api, std::shared_ptr<OperationView> operation, Task<> work) {
+Task<> carry_out(const Sandboxes& sandboxes, std::shared_ptr<OperationView> operation, Task<> work) {
   try {
     co_await std::move(work);
     operation->state = "succeeded";
     if (operation->kind != "instance.destroy")
-      operation->result = view_of(api.sandboxes.get(operation->instance_id)->instance());
+      operation->result = view_of(sandboxes.get(operation->instance_id)->instance());
   } catch (const std::exception& error) {
     if (operation->state == "running") operation->error = to_valid_utf8(error.what());
     if (operation->error) operation->state = "failed";
@@ -50,19 +50,19 @@ Task<> begin_operation(const Api& api, Exchange& exchange, std::string_view kind
                                                                        .created_at = rfc3339_millis(unix_ms())});
   if (api.operations.size() == most_operations) api.operations.pop_front();
   api.operations.push_back(operation);
-  api.loop.spawn(carry_out(api, operation, std::move(work)));
+  api.loop.spawn(carry_out(api.sandboxes, operation, std::move(work)));
   return exchange.reply(202, json_type, to_json(*operation) + "\n",
                         {{"Location", "/api/v2/admin/operations/" + operation->id}});
 }
 
-Task<> provision(const Api& api, SandboxRecord record) {
-  co_await api.sandboxes.create(std::move(record), {.id_is_known = true});
+Task<> provision(Sandboxes& sandboxes, SandboxRecord record) {
+  co_await sandboxes.create(std::move(record), {.id_is_known = true});
 }
 
 Task<> create_instance(const Api& api, Exchange& exchange) {
-  const SandboxRecord record = record_for(parse_new_instance(co_await exchange.read_body(mib)), api.config);
+  const SandboxRecord record = api.record_to_create(parse_new_instance(co_await exchange.read_body(mib)));
   api.sandboxes.require_place_for(record);
-  co_await begin_operation(api, exchange, "provision", record.id, provision(api, record));
+  co_await begin_operation(api, exchange, "provision", record.id, provision(api.sandboxes, record));
 }
 
 Task<> apply_action(std::shared_ptr<Sandbox> sandbox, std::string action) {
@@ -72,7 +72,7 @@ Task<> apply_action(std::shared_ptr<Sandbox> sandbox, std::string action) {
 }
 
 Task<> change_instance(const Api& api, Exchange& exchange) {
-  const auto sandbox = api.sandboxes.get(exchange.path().at(4));
+  const auto sandbox = api.sandbox(exchange.path().at(4));
   const std::string& action = exchange.path().at(5);
   if (action == "restart" && !sandbox->record().persistent)
     fail(Fault::conflict, "this sandbox is removed when it stops");
@@ -81,7 +81,8 @@ Task<> change_instance(const Api& api, Exchange& exchange) {
 
 Task<> show_operation(const Api& api, Exchange& exchange) {
   const auto found = std::ranges::find(api.operations, exchange.path().at(4), &OperationView::id);
-  if (found == api.operations.end()) fail(Fault::not_found, "there is no such operation since the daemon started");
+  if (found == api.operations.end() || !api.token.sees((*found)->instance_id))
+    fail(Fault::not_found, "there is no such operation since the daemon started");
   return exchange.reply_json(to_json(**found));
 }
 
@@ -100,12 +101,12 @@ AgentView agent_of(const Sandbox& sandbox) {
 
 Task<> list_agents(const Api& api, Exchange& exchange) {
   AgentList list;
-  for (const auto& sandbox : api.sandboxes.all()) list.agents.push_back(agent_of(*sandbox));
+  for (const auto& sandbox : api.visible_sandboxes()) list.agents.push_back(agent_of(*sandbox));
   return exchange.reply_json(to_json(list));
 }
 
 Task<> show_agent(const Api& api, Exchange& exchange) {
-  return exchange.reply_json(to_json(agent_of(*api.sandboxes.get(exchange.path().at(3)))));
+  return exchange.reply_json(to_json(agent_of(*api.sandbox(exchange.path().at(3)))));
 }
 
 }  // namespace

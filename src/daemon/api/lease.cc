@@ -4,13 +4,15 @@ namespace berth {
 
 class Lease::Holder final : public OutputSink {
  public:
-  Holder(SessionDialer dial, Attachment::Plan plan) : attachment(std::move(dial), std::move(plan)) {}
+  Holder(SessionDialer dial, Attachment::Plan plan, Visit asker)
+      : attachment(std::move(dial), std::move(plan)), visit(std::move(asker)) {}
 
   static Task<> run(std::shared_ptr<Holder> self) {
     try {
       co_await self->attachment.run(*self);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the lease is then not held, and the reader says why.
     }
+    if (self->granted) self->visit.note(self->demoted ? "lease.lose" : "lease.release");
     self->answered.notify_all();
   }
 
@@ -28,6 +30,7 @@ class Lease::Holder final : public OutputSink {
   }
 
   Attachment attachment;
+  Visit visit;
   Notifier answered;
   bool granted = false;
   bool demoted = false;
@@ -35,11 +38,18 @@ class Lease::Holder final : public OutputSink {
 
 Task<bool> Lease::acquire() {
   if (held()) co_return true;
+  try {
+    require_control(api_.token, session_.sandbox->record(), api_.config);
+  } catch (const Error& error) {
+    api_.visit.note("lease.acquire", http_status(error.fault()), error.what());
+    throw;
+  }
   const auto holder = holder_ = std::make_shared<Holder>(
       dialer_for(session_.sandbox),
-      Attachment::Plan{.key = session_.key, .terminal = true, .view = View::none, .client = client_});
-  loop_.spawn(Holder::run(holder));
+      Attachment::Plan{.key = session_.key, .terminal = true, .view = View::none, .client = client_}, api_.visit);
+  api_.loop.spawn(Holder::run(holder));
   while (!holder->granted && !holder->attachment.over()) co_await holder->answered.wait();
+  api_.visit.note("lease.acquire", holder->granted ? 200 : http_status(Fault::conflict));
   co_return held();
 }
 
@@ -57,8 +67,10 @@ Task<bool> Lease::wait_for_loss() {
 }
 
 Attachment& Lease::attachment() const {
-  if (!held()) fail(Fault::forbidden, "only the controller may do that, and this client is an observer");
-  return holder_->attachment;
+  if (held()) return holder_->attachment;
+  constexpr std::string_view reason = "only the controller may do that, and this client is an observer";
+  api_.visit.note("session.write", http_status(Fault::forbidden), reason);
+  fail(Fault::forbidden, "{}", reason);
 }
 
 Task<> Lease::write(std::string_view bytes, Connection& client) {

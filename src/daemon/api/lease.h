@@ -10,12 +10,12 @@ namespace berth {
 // A WebSocket client's hold on a terminal: a stream for its input alone. It is let go with this object.
 class Lease {
  public:
-  Lease(Loop& loop, const FoundSession& session, std::string client)
-      : loop_(loop), session_(session), client_(std::move(client)) {}
+  Lease(const Api& api, const FoundSession& session, std::string client)
+      : api_(api), session_(session), client_(std::move(client)) {}
   Lease(const Lease&) = delete;
   ~Lease() { release(); }
 
-  // False if another holds it.
+  // False if another holds it. Fails with Fault::forbidden if the caller may not.
   Task<bool> acquire();
   void release();
   // Releases it once the agent has all that was written, or after a few seconds.
@@ -35,7 +35,7 @@ class Lease {
   class Holder;
   [[nodiscard]] Attachment& attachment() const;
 
-  Loop& loop_;
+  const Api& api_;
   const FoundSession& session_;
   std::string client_;
   std::shared_ptr<Holder> holder_;

@@ -12,13 +12,13 @@ namespace {
 
 class Orchestrator {
  public:
-  Orchestrator(Loop& loop, const FoundSession& session, Connection& client, WebSocket& socket)
+  Orchestrator(const Api& api, const FoundSession& session, Connection& client, WebSocket& socket)
       : session_(session),
         client_(client),
         socket_(socket),
         presence_(dialer_for(session.sandbox),
                   {.key = session.key, .control = false, .view = View::none, .client = name_}),
-        lease_(loop, session, name_) {}
+        lease_(api, session, name_) {}
 
   Task<> serve(bool wants_control) {
     if (wants_control) co_await lease_.acquire();
@@ -133,9 +133,11 @@ class Orchestrator {
 Task<> serve_orchestrator(const Api& api, Exchange& exchange) {
   const bool wants_control = asks_for_control(exchange.query().get("role"));
   const FoundSession session = co_await FoundSession::find(api, exchange.path().at(2));
+  if (wants_control) require_control(api.token, session.sandbox->record(), api.config);
   co_await session.snapshot(false);  // So that a refusal is an HTTP status, before the upgrade.
   if (const auto socket = co_await WebSocket::accept(api.loop, exchange, {.patience = lease_patience})) {
-    co_await Orchestrator(api.loop, session, exchange.connection(), *socket).serve(wants_control);
+    api.visit.record();
+    co_await Orchestrator(api, session, exchange.connection(), *socket).serve(wants_control);
   }
 }
 

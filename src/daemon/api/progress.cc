@@ -3,7 +3,8 @@
 
 namespace berth {
 
-Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEvent>(ReportPhase)> work) {
+Task<CreateEvent> with_progress(const Api& api, Exchange& exchange,
+                                std::function<Task<CreateEvent>(ReportPhase)> work) {
   const bool streams =
       exchange.query().is_true("stream") || exchange.head().field("accept").find(ndjson_type) != std::string::npos;
   const auto report = [&](std::string phase, std::string message) -> Task<> {
@@ -17,6 +18,7 @@ Task<CreateEvent> with_progress(Exchange& exchange, std::function<Task<CreateEve
   } catch (const std::exception& error) {
     const std::string message = to_valid_utf8(error.what());
     last = {.phase = "error", .message = message, .error = message, .status = http_status(fault_of(error))};
+    api.visit.record(*last.status, message);
   }
   co_await exchange.stream_line(to_json(last));
   co_await exchange.end_stream();

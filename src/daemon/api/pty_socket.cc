@@ -21,8 +21,8 @@ constexpr std::array client_operations{"pty.join_session", "pty.session_input", 
 
 class PtySocket final : public OutputSink {
  public:
-  PtySocket(Loop& loop, const FoundSession& session, Connection& client, WebSocket& socket, bool binary)
-      : session_(session), client_(client), socket_(socket), binary_(binary), lease_(loop, session, name_) {}
+  PtySocket(const Api& api, const FoundSession& session, Connection& client, WebSocket& socket, bool binary)
+      : session_(session), client_(client), socket_(socket), binary_(binary), lease_(api, session, name_) {}
 
   Task<> serve(Position log_end, Position replay_from) {
     co_await send("binding_hello",
@@ -206,8 +206,9 @@ std::string chosen_protocol(const HttpHead& request) {
 
 Task<> serve_pty_socket(const Api& api, Exchange& exchange) {
   const FoundSession session = co_await FoundSession::find(api, exchange.path().at(3));
-  if (session.sandbox != api.sandboxes.get(exchange.path().at(1)))
+  if (session.sandbox != api.sandbox(exchange.path().at(1)))
     fail(Fault::not_found, "the session is in another instance");
+  api.visit.target = session.id();
   const std::string last_seen = exchange.query().get("replay_from");
   const auto from = last_seen.empty() ? from_now : parse_number<Position>(last_seen);
   if (!from) fail(Fault::invalid, "replay_from must be a sequence number");
@@ -216,7 +217,8 @@ Task<> serve_pty_socket(const Api& api, Exchange& exchange) {
 
   const std::string protocol = chosen_protocol(exchange.head());
   if (const auto socket = co_await WebSocket::accept(api.loop, exchange, {protocol, lease_patience})) {
-    co_await PtySocket(api.loop, session, exchange.connection(), *socket, protocol == binary_protocol)
+    api.visit.record();
+    co_await PtySocket(api, session, exchange.connection(), *socket, protocol == binary_protocol)
         .serve(info.log_end, *from);
   }
 }

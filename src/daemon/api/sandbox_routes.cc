@@ -11,7 +11,7 @@ namespace {
 
 Task<> list(const Api& api, Exchange& exchange) {
   std::vector<Instance> instances;
-  for (const auto& sandbox : api.sandboxes.all()) instances.push_back(sandbox->instance());
+  for (const auto& sandbox : api.visible_sandboxes()) instances.push_back(sandbox->instance());
   return exchange.reply_json(to_json(instances));
 }
 
@@ -62,7 +62,8 @@ Task<> keep(const Api& api, Exchange& exchange) {
 Task<> purge_what_is_left(const Api& api, Exchange& exchange) {
   const std::string& name = exchange.path().at(1);
   const auto is_left = [&](const TranscriptRecord& record) {
-    return (record.sandbox_name == name || record.sandbox_id == name) && !api.sandboxes.find(record.sandbox_id);
+    return (record.sandbox_name == name || record.sandbox_id == name) && api.token.sees(record.sandbox_id) &&
+           !api.sandboxes.find(record.sandbox_id);
   };
   if (co_await api.transcripts.remove_all(is_left) == 0) std::ignore = api.sandbox_of(exchange);
   co_await exchange.reply_json(to_json(ActionReply{"deleted", name}));
@@ -83,7 +84,9 @@ Task<> remove(const Api& api, Exchange& exchange) {
 Task<> add_forward(const Api& api, Exchange& exchange) {
   const auto wanted = from_json<Forward>(co_await exchange.read_body(mib));
   const auto sandbox = api.sandbox_of(exchange);
-  co_await exchange.reply_json(to_json(co_await sandbox->add_forward(wanted)), 201);
+  const Forward added = co_await sandbox->add_forward(wanted);
+  api.visit.detail = fmt::format("{}:{}", added.host_port, added.guest_port);
+  co_await exchange.reply_json(to_json(added), 201);
 }
 
 Task<> remove_forward(const Api& api, Exchange& exchange) {

@@ -28,10 +28,13 @@ Task<> set_secret(const Api& api, Exchange& exchange) {
     set_given_fields(given, secret);
     return api.secrets.put(std::move(secret)).describe();
   });
+  api.visit.target = stored.name.value_or("");
   co_await exchange.reply_json(to_json(stored), 201);
 }
 
+// Whoever may put it into a sandbox could read it there.
 Task<> show_secret(const Api& api, Exchange& exchange) {
+  require_secret(api.token, exchange.path().at(1));
   co_await exchange.reply_json(co_await api.loop.offload([&] {
     const Secret secret = api.secrets.get(exchange.path().at(1));
     SecretMessage reply = secret.describe();
@@ -56,6 +59,8 @@ Task<> remove_secret(const Api& api, Exchange& exchange) {
 }
 
 Task<> inject_secret(const Api& api, Exchange& exchange) {
+  require_secret(api.token, exchange.path().at(3));
+  api.visit.detail = exchange.path().at(3);
   const std::string body = co_await exchange.read_body(size_t{1} << 20);
   const auto given = from_json<SecretMessage>(trim(body).empty() ? "{}" : body);
   const auto machine = api.sandbox_of(exchange)->running_machine();

@@ -5,7 +5,7 @@
 #include "attach/frames.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "daemon/api/api.h"
+#include "daemon/api/found_session.h"
 #include "net/relay.h"
 #include "net/socket.h"
 #include "protocol/json.h"
@@ -29,37 +29,84 @@ Task<> pass_client_frames(Connection& client, Connection& agent) {
   }
 }
 
-Task<std::unique_ptr<Connection>> dial_and_record(const Api& api, std::shared_ptr<Sandbox> sandbox, std::string key,
-                                                  std::string opening) {
+Task<> refuse_any_frame(Connection& client, const Visit& visit) {
+  if (co_await client.fill_to(1)) visit.note("session.write", 403, "an observer sends nothing");
+}
+
+Task<std::unique_ptr<Connection>> dial_and_record(Transcripts& transcripts, std::shared_ptr<Sandbox> sandbox,
+                                                  std::string key, std::string opening) {
   const auto start = from_json<OpenRequest>(std::string_view(opening).substr(FrameHeader::size)).start;
   auto agent = co_await dialer_for(sandbox)(key, std::move(opening));
-  if (start && (start->terminal || start->detached)) co_await api.transcripts.follow(sandbox, key);
+  if (start && (start->terminal || start->detached)) co_await transcripts.follow(sandbox, key);
   co_return agent;
+}
+
+// An observer is shown only what has a transcript. The archive's view would let it slow the command.
+Task<> require_right_to_open(const Api& api, const FoundSession& session, const OpenRequest& request) {
+  const SandboxRecord& sandbox = session.sandbox->record();
+  if (may_control(api.token, sandbox, api.config)) co_return;
+  if (!request.start && request.controller.empty() && request.view != View::archive) {
+    const SessionInfo info = co_await session.info();
+    if (info.terminal || info.detached) co_return;
+  }
+  require_control(api.token, sandbox, api.config);
+}
+
+void describe_opening(const OpenRequest& request, Visit& visit) {
+  if (request.start) {
+    visit.action = "session.start";
+    if (!request.start->argv.empty()) visit.detail = program_of(request.start->argv.front());
+  } else if (!request.controller.empty()) {
+    visit.action = request.claim == Claim::takeover ? "lease.takeover" : "lease.acquire";
+  }
+}
+
+// The agent's first frame tells whether the client got what it asked for.
+Task<> pass_agent_frames(Connection& agent, Connection& client, Visit& visit, bool& attached) {
+  co_await client.write();
+  const bool answered = co_await agent.fill_to(FrameHeader::size);
+  attached = answered && FrameHeader::decode(agent.buffered()).type == FrameType::attached;
+  if (answered) co_await client.write(agent.take(agent.buffered().size()));
+  visit.record(attached ? 200 : http_status(answered ? Fault::conflict : Fault::disconnected));
+  co_await relay(agent, client);
 }
 
 Task<> attach(const Api& api, Exchange& exchange) {
   const auto sandbox = api.sandbox_of(exchange);
   static_cast<void>(sandbox->running_machine());  // So that a refusal is an HTTP status, before the upgrade.
-  const std::string& key = key_of(exchange);
+  const FoundSession session{sandbox, key_of(exchange)};
   if (!exchange.asks_for_upgrade(session_protocol)) co_return co_await exchange.demand_upgrade(session_protocol);
 
   Connection& client = exchange.upgrade(session_protocol);
   std::unique_ptr<Connection> agent;
+  OpenRequest request;
   Refusal refusal;
   try {
-    agent = co_await dial_and_record(api, sandbox, key, std::string((co_await read_opening(client)).whole));
+    const Frame opening = co_await read_opening(client);
+    request = from_json<OpenRequest>(opening.payload);
+    describe_opening(request, api.visit);
+    co_await require_right_to_open(api, session, request);
+    agent = co_await dial_and_record(api.transcripts, sandbox, session.key, std::string(opening.whole));
   } catch (const Error& error) {
     refusal = {error.fault(), error.what()};
   }
   if (!agent) {
+    api.visit.record(http_status(refusal.fault), refusal.error);
     // A stream that merely breaks has the client dial again, and learn then what became of the sandbox.
     if (refusal.fault == Fault::disconnected || refusal.fault == Fault::unavailable) co_return client.close();
     co_return co_await refuse(client, refusal);
   }
-  co_await together(relay(*agent, client), pass_client_frames(client, *agent), [&] {
-    agent->close();
-    client.close();
-  });
+
+  const bool leases = !request.controller.empty() && (!request.start || request.start->terminal);
+  bool attached = false;
+  co_await together(pass_agent_frames(*agent, client, api.visit, attached),
+                    may_control(api.token, sandbox->record(), api.config) ? pass_client_frames(client, *agent)
+                                                                          : refuse_any_frame(client, api.visit),
+                    [&] {
+                      agent->close();
+                      client.close();
+                    });
+  if (attached && leases) api.visit.note("lease.release");
 }
 
 Task<> list_sessions(const Api& api, Exchange& exchange) {
@@ -79,15 +126,8 @@ Task<std::unique_ptr<Connection>> dial(std::shared_ptr<Machine> machine, std::st
 
 }  // namespace
 
-// A caller on TCP may have come through a tunnel, whose address only it knows.
-std::string Api::host_for(Exchange& exchange) const {
-  const std::string_view host = exchange.head().field("host");
-  if (!host.empty() && !peer_credentials(exchange.connection())) return to_valid_utf8(host);
-  return info.url.substr(info.url.rfind('/') + 1);
-}
-
 SessionDialer recording_dialer_for(const Api& api, std::shared_ptr<Sandbox> sandbox) {
-  return std::bind_front(dial_and_record, std::cref(api), std::move(sandbox));
+  return std::bind_front(dial_and_record, std::ref(api.transcripts), std::move(sandbox));
 }
 
 SessionDialer dialer_for(std::shared_ptr<Sandbox> sandbox) {

@@ -19,7 +19,11 @@ Task<> ready(const Api& api, Exchange& exchange) {
   return exchange.reply_json(to_json(ProbeReply{.status = "not_ready", .reason = "no_agents_connected"}), 503);
 }
 
-Task<> info(const Api& api, Exchange& exchange) { return exchange.reply_json(to_json(api.info)); }
+Task<> info(const Api& api, Exchange& exchange) {
+  DaemonInfo shown = api.info;
+  if (!api.token.has_all_rights()) shown.socket = shown.pid = "";
+  return exchange.reply_json(to_json(shown));
+}
 
 Task<> metrics(const Api& api, Exchange& exchange) {
   std::string text;
@@ -27,13 +31,16 @@ Task<> metrics(const Api& api, Exchange& exchange) {
     text += fmt::format("# HELP berth_{0} {1}\n# TYPE berth_{0} {2}\nberth_{0} {3}\n", name, help,
                         name.ends_with("_total") ? "counter" : "gauge", value);
   };
-  const Sandboxes::Counts& counts = api.sandboxes.counts();
+  const auto count = [visible = api.visible_sandboxes()](SandboxStatus status) {
+    return std::ranges::count(visible, status, &Sandbox::status);
+  };
+  const Sandboxes::Counts counts = api.token.is_scoped() ? Sandboxes::Counts{} : api.sandboxes.counts();
   add("vms_created_total", "Sandboxes created.", counts.created);
   add("vms_deleted_total", "Sandboxes removed.", counts.removed);
   add("create_errors_total", "Sandboxes that could not be created.", counts.create_errors);
-  add("vms_running", "Sandboxes that are running.", api.sandboxes.count(SandboxStatus::running));
-  add("vms_paused", "Sandboxes that are paused.", api.sandboxes.count(SandboxStatus::paused));
-  add("vms_stopped", "Sandboxes that are stopped.", api.sandboxes.count(SandboxStatus::stopped));
+  add("vms_running", "Sandboxes that are running.", count(SandboxStatus::running));
+  add("vms_paused", "Sandboxes that are paused.", count(SandboxStatus::paused));
+  add("vms_stopped", "Sandboxes that are stopped.", count(SandboxStatus::stopped));
   return exchange.reply(200, "text/plain; version=0.0.4; charset=utf-8", std::move(text));
 }
 
@@ -54,7 +61,8 @@ Task<> shut_down(const Api& api, Exchange& exchange) {
   if (exchange.query().is_true("all")) co_await api.sandboxes.stop_all();
   const size_t left = api.sandboxes.count(SandboxStatus::running) + api.sandboxes.count(SandboxStatus::paused);
   co_await exchange.reply_json(to_json(ShutdownReply{left}));
-  api.shut_down();
+  api.visit.record();
+  api.stop_signals.close();
 }
 
 }  // namespace

@@ -38,7 +38,8 @@ Task<> create_session(const Api& api, Exchange& exchange) {
   Attachment::Plan plan = Attachment::starting(command_for(from_json<NewSession>(trim(body).empty() ? "{}" : body)));
   plan.key = key_for(exchange.head().field("idempotency-key"));
   plan.view = View::none;
-  const FoundSession session{api.sandboxes.get(exchange.path().at(3)), plan.key};
+  if (!plan.start->argv.empty()) api.visit.detail = program_of(plan.start->argv.front());
+  const FoundSession session{api.sandbox(exchange.path().at(3)), plan.key};
   NoOutput nowhere;
   const auto outcome = co_await Attachment(recording_dialer_for(api, session.sandbox), std::move(plan)).run(nowhere);
   if (outcome && !outcome->started()) {
@@ -59,7 +60,7 @@ Task<> add_sessions(std::shared_ptr<Sandbox> sandbox, std::string host, std::vec
 // Those that agents have, and those of which only a transcript is left. With a sandbox's name or id, only its own.
 Task<std::vector<SessionView>> gather(const Api& api, std::string host, std::string of = {}) {
   const auto is_wanted = [&](const std::string& id, const std::string& name) {
-    return of.empty() || of == id || of == name;
+    return api.token.sees(id) && (of.empty() || of == id || of == name);
   };
   std::vector<SessionView> all;
   std::vector<Task<>> askings;
@@ -76,7 +77,7 @@ Task<std::vector<SessionView>> gather(const Api& api, std::string host, std::str
     const TranscriptRecord& record = transcript->record();
     if (!live.contains(id) && is_wanted(record.sandbox_id, record.sandbox_name)) all.push_back(view_of(record, host));
   }
-  if (!of.empty() && !sandbox_exists && all.empty()) std::ignore = api.sandboxes.get(of);
+  if (!of.empty() && !sandbox_exists && all.empty()) std::ignore = api.sandbox(of);
   std::ranges::sort(all, {}, &SessionView::created_at);
   co_return all;
 }
@@ -102,7 +103,7 @@ Task<> remove_session(const Api& api, Exchange& exchange) {
     return sandbox->record().id == found->instance_id && sandbox->status() == SandboxStatus::paused;
   };
   if (found->liveness.agent_connected || std::ranges::any_of(api.sandboxes.all(), may_still_run)) {
-    co_await FoundSession{api.sandboxes.get(found->instance_id), found->command_id}.ask("DELETE", "");
+    co_await FoundSession{api.sandbox(found->instance_id), found->command_id}.ask("DELETE", "");
   }
   co_await api.transcripts.remove(found->session_id);
   co_await exchange.reply(204, text_type, "");
@@ -119,7 +120,7 @@ Task<> show_session(const Api& api, Exchange& exchange) {
     const SessionInfo info = co_await session.info();
     view = view_of(info, session.sandbox->instance(), api.host_for(exchange));
   } catch (const Error&) {
-    const auto transcript = api.transcripts.find(exchange.path().at(3));
+    const auto transcript = api.find_transcript(exchange.path().at(3));
     if (!transcript) throw;
     view = view_of(transcript->record(), api.host_for(exchange));
   }
@@ -142,6 +143,10 @@ Task<> show_screen(const Api& api, Exchange& exchange) {
 Task<> drive_session(const Api& api, Exchange& exchange) {
   const auto request = from_json<DriveRequest>(co_await exchange.read_body(DriveRequest::largest));
   const FoundSession session = co_await session_of(api, exchange);
+  if (!request.write.empty()) {
+    api.visit.action = "session.write";
+    require_control(api.token, session.sandbox->record(), api.config);
+  }
   const auto agent = co_await session.connect();
   DriveReply reply;
   const auto drive = [&]() -> Task<> { reply = co_await session.drive(*agent, request); };

@@ -7,13 +7,6 @@
 namespace berth {
 namespace {
 
-std::uint64_t number_in_query(const Query& query, std::string_view name, std::uint64_t otherwise) {
-  const std::string text = query.get(name);
-  const auto number = text.empty() ? otherwise : parse_number<std::uint64_t>(text);
-  if (!number) fail(Fault::invalid, "{} must be a whole number", name);
-  return *number;
-}
-
 struct Recording {
   std::string id;
   std::shared_ptr<Transcript> transcript;
@@ -21,9 +14,10 @@ struct Recording {
 };
 
 Task<Recording> recording_of(const Api& api, const Exchange& exchange) {
-  Recording found{exchange.path().at(3), api.transcripts.find(exchange.path().at(3))};
+  Recording found{exchange.path().at(3), api.find_transcript(exchange.path().at(3))};
   for (const auto& [id, transcript] : api.transcripts.all()) {
-    if (!found.transcript && transcript->record().session.key == found.id) found = {id, transcript};
+    if (!found.transcript && transcript->record().session.key == found.id && api.find_transcript(id))
+      found = {id, transcript};
   }
   if (!found.transcript || !found.transcript->record().closed) {
     try {
@@ -65,7 +59,7 @@ Task<> read_recording(const Api& api, Exchange& exchange) {
   co_await exchange.reply(200, "application/octet-stream", co_await found.transcript->frames_after(after));
 }
 
-Task<> stream_events(const Api& api, Exchange& exchange) { return api.events.serve(exchange); }
+Task<> stream_events(const Api& api, Exchange& exchange) { return api.events.serve(exchange, api.token.sandbox_id); }
 
 }  // namespace
 
