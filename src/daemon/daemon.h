@@ -32,6 +32,7 @@ class Daemon {
   Home home_;
   Signals stop_signals_;
   Config config_;
+  std::string admin_token_;
   std::optional<Tls> tls_;
   Store store_;
   Tokens tokens_;

@@ -149,6 +149,15 @@ TEST_F(Access, LeavesTheHostToAdmins) {
   EXPECT_THAT(sh("become dev; berth image commit box team/mine"), fails(4, "only an admin can replace"));
 }
 
+TEST_F(Access, TakesAnAdminsMountsAsTextAndKeepsControllersOut) {
+  run(R"sh(mkdir shared; api POST /api/v2/admin/instances -d "{\"name\":\"web\",\"mounts\":[\"$PWD/shared:/data:ro\"]}"
+           await is_listed web)sh");
+  EXPECT_EQ(out("berth status web --json | jq -j '.mounts[] | .host, .guest, .read_only'"), path("shared/datatrue"));
+  EXPECT_THAT(sh("become dev; berth x web -- true"), fails(125, "has a folder of the host"));
+  EXPECT_THAT(out(R"(api POST /api/v2/admin/instances -d '{"name":"a","mounts":["src:/work"]}')"),
+              HasSubstr("absolute"));
+}
+
 TEST_F(Access, LendsOnlyTheSecretsThatATokenNames) {
   run(R"(printf lent | berth secret set lent; printf kept | berth secret set kept; token ci controller --secret lent
          berth new -n vault --secret kept=K; berth session new vault --name t -- cat; token keeper controller --sandbox vault)");
