@@ -8,7 +8,7 @@
 namespace berth {
 namespace {
 
-Task<FoundSession> search(const Api& api, std::string id) {
+Task<FoundSession> search_sandboxes(const Api& api, std::string id) {
   for (const auto& sandbox : api.visible_sandboxes()) {
     if (auto key = session_key_in(sandbox->record().id, id)) co_return FoundSession{sandbox, std::move(*key)};
     if (!is_session_key(id) || sandbox->status() != SandboxStatus::running) continue;
@@ -27,7 +27,7 @@ Task<FoundSession> search(const Api& api, std::string id) {
 }  // namespace
 
 Task<FoundSession> FoundSession::find(const Api& api, std::string id) {
-  FoundSession session = co_await search(api, std::move(id));
+  FoundSession session = co_await search_sandboxes(api, std::move(id));
   if (api.role_of_route >= Role::controller) require_control(api.token, session.sandbox->record(), api.config);
   co_return session;
 }
