@@ -28,7 +28,8 @@ struct Expectation {
   std::vector<std::string> requests;
 };
 
-// What ends the session, the sandbox or the daemon comes last.
+// What ends the session, the sandbox or the daemon comes last. So does a pause, which a host without cgroups refuses
+// to everyone.
 const std::vector<Expectation> expectations{
     {every_caller, {"GET /healthz", "GET /readyz"}},
     {every_token,
@@ -75,7 +76,6 @@ const std::vector<Expectation> expectations{
       "DELETE /api/v1/agents/BOX/sessions/KEY",
       "POST /vms/BOX/sessions/KEY/stop",
       "POST /vms/BOX/keep",
-      "POST /vms/BOX/pause",
       "POST /vms/BOX/resume",
       "POST /vms/BOX/start",
       "POST /api/v2/admin/instances/BOX/start",
@@ -84,6 +84,7 @@ const std::vector<Expectation> expectations{
       "POST /vms/BOX/restore",
       "POST /api/v2/admin/instances/BOX/stop",
       "DELETE /vms/BOX",
+      "POST /vms/BOX/pause",
       "POST /api/v2/admin/instances/BOX/restart",
       "POST /api/v2/admin/instances/BOX/destroy"}},
     {the_admin, {"POST /shutdown"}},

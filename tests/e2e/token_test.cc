@@ -116,7 +116,7 @@ TEST_F(Access, HidesFromAnObserverWhatHasNoTranscript) {
   EXPECT_THAT(
       out("become eye; for what in screen transcript recording; do call GET /api/v1/sessions/" + key + "/$what; done"),
       Not(HasSubstr("private")));
-  run("berth new -n base -e WORD=private; berth image commit base mine");
+  run("berth new -n base -e WORD=private; berth stop base; berth image commit base mine");
   EXPECT_EQ(out("become eye; call GET /images | jq -c '[.[].env] | add'"), "{}\n");
 }
 
@@ -145,7 +145,8 @@ TEST_F(Access, LeavesTheHostToAdmins) {
             "403 box\n");
   EXPECT_THAT(sh("become dev; berth image pull localhost/image"), fails(4, "only an admin can pull"));
   EXPECT_THAT(sh("become dev; berth image commit box python:3.12"), fails(4, "team/python:3.12"));
-  run("become dev; berth image commit box team/mine; berth run -i team/mine -- true; berth fork box child");
+  run("become dev; berth stop box; berth image commit box team/mine; berth run -i team/mine -- true; berth fork box "
+      "child");
   EXPECT_THAT(sh("become dev; berth image commit box team/mine"), fails(4, "only an admin can replace"));
 }
 
