@@ -13,7 +13,7 @@ using namespace std::chrono_literals;
 // A new QEMU would take a core from the first command of the one that was just claimed.
 constexpr Duration refill_delay = 200ms;
 constexpr Duration retry_delay = 1min;
-constexpr Duration start_patience = 5min;
+constexpr Duration spare_patience = 5min;
 
 auto size_of(const Limits& limits) { return std::tie(limits.cpus.value, limits.memory_mb.value, limits.disk_gb.value); }
 
@@ -96,7 +96,7 @@ Task<> Pools::add_spare(Pool& pool) {
   spec.name = spare_hostname;
   spec.spare = true;
   const auto spare = std::make_shared<Spare>(spec.id, spec.image.trees);
-  const auto start = [&]() -> Task<> { spare->machine = co_await runtime_.start(spec, after(start_patience)); };
+  const auto start = [&]() -> Task<> { spare->machine = co_await runtime_.start(spec, after(spare_patience)); };
   const auto undo = [&]() -> Task<> { co_await runtime_.destroy(spec.id); };
   co_await or_undo(start(), undo());
   spare->machine->on_trouble = [this] { reconsider(); };
