@@ -15,6 +15,8 @@ berth_library(session USES berth_terminal ${RE2_LIBRARY})
 
 berth_library(files USES berth_async ${ARCHIVE_LIBRARY} ${XXHASH_LIBRARY})
 
+berth_library(share USES berth_files)
+
 berth_library(net USES berth_async Boost::url)
 
 berth_library(egress USES berth_net ${CMAKE_DL_LIBS})
@@ -27,12 +29,12 @@ berth_library(attach USES berth_link berth_protocol)
 
 berth_library(transfer USES berth_attach berth_files)
 
-berth_library(agent USES berth_transfer)
+berth_library(agent USES berth_share berth_transfer)
 berth_program(berth-agent agent/main.cc berth_agent -static)
 
 berth_library(image USES berth_files berth_protocol ${ARCHIVE_LIBRARY} ${PACKING_LIBRARIES} ${NETTLE_LIBRARY})
 
-berth_library(runtime USES berth_attach berth_egress berth_image ${SECCOMP_LIBRARY})
+berth_library(runtime USES berth_attach berth_egress berth_image berth_share ${SECCOMP_LIBRARY})
 
 berth_library(daemon USES berth_runtime berth_transfer ${SQLITE_LIBRARY} ${YAML_LIBRARY} ${ZSTD_LIBRARY})
 berth_program(berthd daemon/main.cc berth_daemon -static-libstdc++ -static-libgcc LINKER:--as-needed)

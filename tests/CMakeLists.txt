@@ -13,13 +13,13 @@ endfunction()
 berth_tests(unit USES berth_agent berth_cli berth_daemon)
 add_test(NAME unit COMMAND berth-unit-tests)
 
-berth_tests(files USES berth_transfer)
+berth_tests(files USES berth_share berth_transfer)
 add_test(NAME files COMMAND berth-files-tests)
 
 berth_tests(e2e USES berth_client)
 add_dependencies(berth-e2e-tests berth berthd berth-agent)
 
-foreach(file prelude.sh make_image.py shell_client.py socket_client.py job/Makefile job/primes.c)
+foreach(file prelude.sh make_image.py random_changes.py shell_client.py socket_client.py job/Makefile job/primes.c)
   configure_file(fixtures/${file} ${PROJECT_BINARY_DIR}/fixtures/${file} COPYONLY)
 endforeach()
 
@@ -50,7 +50,7 @@ endforeach()
 set(vm_seed ${PROJECT_BINARY_DIR}/vm-seed)
 berth_e2e_run(vm-seed ${CMAKE_CURRENT_SOURCE_DIR}/make-vm-seed ${PROJECT_BINARY_DIR}/bin ${vm_seed})
 set(on_vms Vm* UserData.* Forwards.* Commands.* Copy.* Driving.* Exec.* On/FileApi.*/Daemon Git.* Lifecycle.* Orchestration.* Resume.*
-           RunWithFolders.* Secrets.* SessionProtocol.* SyncVerbs.* Terminal.* Transcript.*)
+           Mounts.* RunWithFolders.* Secrets.* SessionProtocol.* SyncVerbs.* Terminal.* Transcript.*)
 set(not_on_vms Commands.SlowTheSender* Commands.NameWhatIsMissing Commands.RunAsAnotherUser* Driving.*NodeProgram*
                Lifecycle.StopWarns* Resume.GivesABuild* Resume.NeverRunsACommandAgain*)
 set(long_on_vms Commands.AllAnswer* Driving.DeliversALongText* Lifecycle.RunsSideBySide* Orchestration.*

@@ -10,6 +10,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "share/mounting.h"
 
 namespace berth {
 namespace {
@@ -86,6 +87,15 @@ Account find_account(std::string_view user_and_group) {
     return false;
   });
   return account;
+}
+
+void give_mount_to(std::string_view user_and_group, const std::string& path) {
+  Account owner;
+  try {
+    owner = find_account(user_and_group);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): each command will say so, unless it names another user.
+  }
+  share::show_as_owned_by(path, owner.uid, owner.gid);
 }
 
 }  // namespace berth

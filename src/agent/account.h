@@ -19,4 +19,7 @@ struct Account {
 // The account that Command::user names. A number needs no entry in /etc/passwd. Fails if a name is unknown.
 Account find_account(std::string_view user_and_group);
 
+// Has the files of a new mount show as that user's, or as root's if there is no such user.
+void give_mount_to(std::string_view user_and_group, const std::string& path);
+
 }  // namespace berth

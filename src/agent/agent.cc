@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "agent/account.h"
 #include "agent/drive.h"
 #include "agent/file_helper.h"
 #include "agent/line_view.h"
@@ -14,6 +15,7 @@
 #include "async/memory.h"
 #include "attach/views.h"
 #include "base/process.h"
+#include "base/text.h"
 #include "link/serial.h"
 #include "net/bearer.h"
 #include "net/guest_network.h"
@@ -178,6 +180,16 @@ void Agent::serve_vm(Fd port, std::string mark) {
   });
   server_.route("POST", "/vm/flush", [this](Exchange& exchange) -> Task<> {
     co_await loop_.offload(::sync);
+    co_await exchange.reply_json("{}");
+  });
+  // The body is a user, and on a second line the path.
+  server_.route("POST", "/vm/mounts/*", [this](Exchange& exchange) -> Task<> {
+    const std::string body = co_await exchange.read_body(largest_payload);
+    co_await loop_.offload([&] {
+      const auto [user, path] = cut(body, '\n');
+      mount_from_port(exchange.path()[2], std::string(path));
+      give_mount_to(user, std::string(path));
+    });
     co_await exchange.reply_json("{}");
   });
   server_.route("GET", "/vm/alive", [](Exchange& exchange) { return exchange.reply_json("{}"); });

@@ -5,6 +5,7 @@
 #include <array>
 #include <tuple>
 
+#include "agent/account.h"
 #include "agent/agent.h"
 #include "agent/file_helper.h"
 #include "agent/machine_report.h"
@@ -28,6 +29,7 @@ Usage: berth-agent [OPTIONS]
   --token-file FILE       Callers on TCP must send this file's token as a bearer token
   --no-auth               Let anyone who can reach a TCP address run commands
   --setup-fd N            For a runtime: read the machine's settings from this socket
+  --mount PATH            For a runtime: it has mounted a folder of the host there. Repeatable
   --version, --help
 
 Example:
@@ -41,15 +43,17 @@ struct Options {
   std::optional<std::string> token_file;
   bool no_auth = false;
   std::optional<int> setup_fd;
+  std::vector<std::string> mounts;
   std::string text_to_print;
 };
 
 Options parse_options(int argc, char** argv) {
-  const std::array<option, 8> known{{{"listen", required_argument, nullptr, 'l'},
+  const std::array<option, 9> known{{{"listen", required_argument, nullptr, 'l'},
                                      {"line-listen", required_argument, nullptr, 'L'},
                                      {"token-file", required_argument, nullptr, 't'},
                                      {"no-auth", no_argument, nullptr, 'n'},
                                      {"setup-fd", required_argument, nullptr, 's'},
+                                     {"mount", required_argument, nullptr, 'm'},
                                      {"version", no_argument, nullptr, 'v'},
                                      {"help", no_argument, nullptr, 'h'}}};
   Options options;
@@ -60,6 +64,7 @@ Options parse_options(int argc, char** argv) {
       case 't': options.token_file = optarg; break;
       case 'n': options.no_auth = true; break;
       case 's': options.setup_fd = parse_number<int>(optarg).value_or(-1); break;
+      case 'm': options.mounts.emplace_back(optarg); break;
       case 'v': return {.text_to_print = fmt::format("berth-agent {}\n", version())};
       case 'h': return {.text_to_print = std::string(usage)};
       case ':': fail(Fault::invalid, "{} needs a value", argv[optind - 1]);
@@ -120,6 +125,7 @@ GuestSetup read_setup(const Options& options) {
 
   Loop loop;
   const GuestSetup setup = read_setup(options);
+  for (const std::string& path : options.mounts) give_mount_to(setup.user, path);
   make_working_folder(setup);
   if (setup.has_network) name_the_resolver();
   Agent agent(loop, {setup, raise_descriptor_limit(), is_init}, token);

@@ -19,6 +19,8 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "net/guest_network.h"
+#include "share/mounting.h"
+#include "share/transport.h"
 
 namespace berth {
 namespace {
@@ -40,11 +42,11 @@ void load_drivers() {
   fs::remove_all("/modules");
 }
 
-std::string await_device(std::string_view prefix) {
+std::string await_device(std::string_view prefix, std::string_view suffix = {}) {
   for (const Time deadline = after(std::chrono::seconds(30)); Clock::now() < deadline;
        std::this_thread::sleep_for(Duration(2))) {
     for (const auto& entry : fs::directory_iterator("/dev")) {
-      if (entry.path().native().starts_with(prefix)) return entry.path();
+      if (entry.path().native().starts_with(prefix) && entry.path().native().ends_with(suffix)) return entry.path();
     }
   }
   fail(Fault::failed, "the kernel has found no {}", prefix);
@@ -112,6 +114,13 @@ void take_identity(const VmSetup& setup) {
   } catch (const std::exception& error) {
     log::error("cannot write the machine's name", {{"error", error.what()}});
   }
+}
+
+void mount_from_port(std::string_view number, const std::string& path) {
+  Fd port = open_file(await_device("/dev/vport", fmt::format("p{}", number)), O_RDWR);
+  Fd device = open_file(share::fuse_device, O_RDWR);
+  share::mount_in(open_file("/", O_PATH).get(), path, device.get());
+  share::start_relay(std::move(device), std::move(port));
 }
 
 void unplug_network() {

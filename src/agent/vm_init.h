@@ -15,6 +15,9 @@ Fd boot_vm();
 void take_identity(const VmSetup& setup);
 void set_clock(std::int64_t unix_ms);
 
+// Mounts the folder that the host serves on that serial port.
+void mount_from_port(std::string_view number, const std::string& path);
+
 // Every machine of one template has the same devices, so one without a network must hide its own.
 void unplug_network();
 

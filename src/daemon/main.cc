@@ -12,6 +12,7 @@
 #include "daemon/daemon.h"
 #include "daemon/home_claim.h"
 #include "runtime/container/helper.h"
+#include "runtime/mounts.h"
 #include "runtime/network.h"
 #include "runtime/qemu/launch.h"
 
@@ -43,6 +44,7 @@ Example:
 
   const Home home = Home::from_environment();
   const Fd claim = claim_home(home);
+  ::setenv("BERTH_HOME", home.path.c_str(), 1);  // It may have been relative.
   check(::chdir("/"), "cannot enter /");
   Loop loop;
   Daemon daemon(loop, home);
@@ -61,6 +63,7 @@ int run(const std::vector<std::string>& arguments) {
   const std::string first = arguments.empty() ? "" : arguments.front();
   if (first == helper_word) return run_helper(std::span(arguments).subspan(1));
   if (first == qemu_helper_word) return run_qemu_helper(std::span(arguments).subspan(1));
+  if (first == mount_helper_word) return run_mount_helper(std::span(arguments).subspan(1));
   if (first == network_helper_word) return run_network_helper();
   if (first == "--help" || first == "-h") return write_all(STDOUT_FILENO, usage) == 0 ? 0 : 1;
   if (first == "--version") return write_all(STDOUT_FILENO, fmt::format("berthd {}\n", version())) == 0 ? 0 : 1;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "base/home.h"
 #include "base/ids.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -15,14 +16,16 @@
 #include "protocol/described.h"
 #include "protocol/file_messages.h"
 #include "runtime/described.h"
+#include "runtime/mounts.h"
 #include "runtime/network.h"
 #include "session/key.h"
 
 namespace berth {
 
 BOOST_DESCRIBE_ENUM(Phase, creating, made, removing)
-BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, network, network_is_optional, forwards, mounts, created_at,
-              started_at, stopped_at, suspended_at, failure, ttl_ms, sole_session, owner, paused, busy_when_paused)
+BERTH_MESSAGE(SandboxRecord, id, name, phase, persistent, image, base, runtime, limits, tags, env, secrets, network,
+              network_is_optional, forwards, mounts, created_at, started_at, stopped_at, suspended_at, failure, ttl_ms,
+              sole_session, owner, paused, busy_when_paused)
 
 namespace {
 
@@ -88,10 +91,10 @@ SandboxRecord record_for(const CreateRequest& request, const Config& config) {
       .tags = request.tags,
       .env = request.env,
       .secrets = request.secrets,
-          .network = network_for(request, config),
-          .network_is_optional = request.network.empty() && request.allow.empty(),
-          .forwards = request.forwards,
-          .mounts = request.mounts,
+      .network = network_for(request, config),
+      .network_is_optional = request.network.empty() && request.allow.empty(),
+      .forwards = request.forwards,
+      .mounts = checked_mounts(request.mounts, Home::from_environment().path),
       .created_at = unix_ms(),
       .ttl_ms = request.ttl.empty() ? 0 : parse_duration(request.ttl).count(),
       .sole_session = request.sole_session};

@@ -5,6 +5,15 @@
 #include "daemon/sandbox.h"
 
 namespace berth {
+namespace {
+
+void require_memory_can_be_saved(const SandboxRecord& record, std::string_view verb, std::string_view instead) {
+  if (record.runtime != "qemu" || record.mounts.empty()) return;
+  fail(Fault::conflict, "cannot {} {}: a VM's memory cannot be saved with the files that its mounts hold open; {}",
+       verb, record.name, instead);
+}
+
+}  // namespace
 
 Task<> Sandbox::forget_memory() {
   const auto turn = co_await begin_change();
@@ -20,6 +29,7 @@ Task<Image> Sandbox::capture_files(ReportProgress report) {
 Task<Image> Sandbox::fork(std::vector<SandboxRecord> children) {
   const auto turn = co_await begin_change();
   if (hangs()) fail_as_not_running();
+  if (machine_) require_memory_can_be_saved(record_, "fork", "stop it first");
   std::vector<std::string> ids;
   std::ranges::transform(children, std::back_inserter(ids), &SandboxRecord::id);
   Image image;
@@ -36,6 +46,7 @@ Task<Image> Sandbox::fork(std::vector<SandboxRecord> children) {
 Task<> Sandbox::suspend() {
   const auto turn = co_await begin_change();
   if (!machine_ || hangs()) fail_as_not_running();
+  require_memory_can_be_saved(record_, "suspend", "pause or stop it");
   if (!record_.persistent)
     fail(Fault::conflict, "sandbox {} is removed when it stops, so it cannot be suspended", record_.name);
 

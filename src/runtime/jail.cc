@@ -37,11 +37,33 @@ void show(const std::string& path, bool writable) {
   if (!writable) checked(::mount_setattr(AT_FDCWD, there.c_str(), AT_RECURSIVE, &read_only, sizeof read_only));
 }
 
+Fd copy_current_folder(Jail::Access access) {
+  if (access == Jail::Access::none) return {};
+  Fd copy(check(::open_tree(AT_FDCWD, ".", OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE), "cannot read it"));
+  mount_attr limits{.attr_set = MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV};
+  if (access == Jail::Access::read) limits.attr_set |= MOUNT_ATTR_RDONLY;
+  checked(::mount_setattr(copy.get(), "", AT_EMPTY_PATH | AT_RECURSIVE, &limits, sizeof limits));
+  return copy;
+}
+
+void show_copy(int copy) {
+  const std::string there = std::string("/tmp") + Jail::place_of_current_folder;
+  make_folder(there, 0755);
+  checked(::move_mount(copy, "", AT_FDCWD, there.c_str(), MOVE_MOUNT_F_EMPTY_PATH));
+}
+
+void go_on_as_child_with_proc() {
+  if (check(::fork(), "cannot confine a helper") > 0) ::_exit(0);
+  make_folder("/tmp/proc", 0755);
+  checked(::mount("proc", "/tmp/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, "subset=pid"));
+}
+
 void give_up_rights(const Jail& jail, bool is_root) {
   if (is_root) {
-    checked(::chown(".", jail.user, jail.user));
+    const gid_t group = jail.group.value_or(jail.user);
+    checked(::chown(".", jail.user, group));
     checked(::setgroups(jail.groups.size(), jail.groups.data()));
-    checked(::setresgid(jail.user, jail.user, jail.user));
+    checked(::setresgid(group, group, group));
     checked(::setresuid(jail.user, jail.user, jail.user));
   }
   __user_cap_header_struct header{.version = _LINUX_CAPABILITY_VERSION_3};
@@ -64,10 +86,16 @@ void enter_jail(const Jail& jail) {
   }
   ::umask(022);
   checked(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr));
+  const Fd folder = copy_current_folder(jail.current_folder);  // Now, since it may be /tmp.
   checked(::mount("jail", "/tmp", "tmpfs", MS_NOSUID, "mode=755,size=1m"));
   make_folder("/tmp/vm", 0755);
-  for (const char* path : {"/usr", "/lib", "/lib64", "/etc/ld.so.cache"}) show(path, false);
-  for (const char* path : {"/dev/null", "/dev/urandom"}) show(path, true);
+  if (folder) {
+    show_copy(folder.get());
+  } else {
+    for (const char* path : {"/usr", "/lib", "/lib64", "/etc/ld.so.cache"}) show(path, false);
+    for (const char* path : {"/dev/null", "/dev/urandom"}) show(path, true);
+  }
+  if (jail.has_proc) go_on_as_child_with_proc();
   for (const std::string& path : jail.read_only) show(path, false);
   for (const std::string& path : jail.writable) show(path, true);
   checked(::chdir("/tmp"));

@@ -22,6 +22,9 @@
 #include "image/host_image.h"
 #include "image/layer.h"
 #include "protocol/json.h"
+#include "runtime/container/oci.h"
+#include "runtime/descriptor_passing.h"
+#include "share/mounting.h"
 
 namespace berth {
 namespace {
@@ -35,8 +38,9 @@ void hold() {
   read_up_to(STDIN_FILENO, 1);
 }
 
+void enter_staging_namespace() { check(::setns(STDIN_FILENO, CLONE_NEWUSER), "cannot enter the user namespace"); }
+
 void become_guest_root() {
-  check(::setns(STDIN_FILENO, CLONE_NEWUSER), "cannot enter the user namespace");
   // Forbidden only where the guest is the calling user anyway.
   if (::setgroups(0, nullptr) < 0 && errno != EPERM) check(-1, "cannot drop groups");
   check(::setresgid(0, 0, 0), "cannot become the guest's root");
@@ -48,6 +52,7 @@ void become_guest_root() {
 // The next daemon frees what this one left half made, and nothing may still be writing there.
 void begin_work_on_store() {
   const pid_t daemon = ::getppid();
+  enter_staging_namespace();
   become_guest_root();
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   if (::getppid() != daemon) ::_exit(1);
@@ -161,8 +166,30 @@ void copy_upper_folders(const std::string& box, const std::string& tree) {
         "root_owner=0:0,lazy_itable_init=1,lazy_journal_init=1,nodiscard", "-d", root, "/proc/self/fd/3"});
 }
 
+// They can be mounted only in the user namespace that they were opened in.
+std::vector<Fd> open_fuse_devices(size_t count) {
+  std::vector<Fd> devices;
+  while (devices.size() < count) {
+    if (devices.emplace_back(::open(share::fuse_device, O_RDWR | O_CLOEXEC))) continue;
+    fail(Fault::failed, "a mount needs {0}: {1}; run: sudo modprobe fuse; sudo chmod 666 {0}", share::fuse_device,
+         describe_errno(errno));
+  }
+  return devices;
+}
+
+// Only its helper keeps each device, so a mount whose helper has died fails, and does not hang.
+void mount_shared_folders(const LaunchPlan& plan, std::vector<Fd> devices) {
+  for (size_t index = 0; index < devices.size(); ++index) {
+    share::mount_in(open_file(staged::root, O_PATH).get(), plan.mounts[index], devices[index].get());
+    const Fd helper(OciRuntime::setup_descriptor + 1 + static_cast<int>(index));
+    send_with_descriptor(helper.get(), "!", std::exchange(devices[index], {}).get());
+  }
+}
+
 [[noreturn]] void launch(const LaunchPlan& plan) {
   join_cgroups(plan);
+  enter_staging_namespace();
+  std::vector<Fd> fuse_devices = open_fuse_devices(plan.mounts.size());  // While we are still the daemon's user.
   become_guest_root();
   check(::unshare(CLONE_NEWNS), "cannot make a mount namespace");
   check(::mount(nullptr, "/", nullptr, MS_REC | MS_PRIVATE, nullptr), "cannot make the mounts private");
@@ -171,6 +198,7 @@ void copy_upper_folders(const std::string& box, const std::string& tree) {
   mount_at(staged::store, ".", nullptr, MS_BIND | MS_REC);
   mount_root(plan);
   if (plan.on_host) mount_usr(plan);
+  mount_shared_folders(plan, std::move(fuse_devices));
   // The cgroups are ours to manage. runc leaves them alone if it cannot write, and crun refuses a hybrid layout.
   make_read_only("/sys/fs/cgroup");
   ::mount("tmpfs", "/sys/fs/cgroup/unified", "tmpfs", MS_RDONLY, nullptr);

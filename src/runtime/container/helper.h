@@ -40,6 +40,7 @@ struct LaunchPlan {
   std::vector<std::string> v1_cgroups;
   std::vector<std::string> runtime_argv;
   std::string config;
+  std::vector<std::string> mounts;  // Paths in the guest. Sockets to their helpers follow the agent's descriptors.
 };
 
 ChildOptions helper_command(std::vector<std::string> arguments, std::vector<int> descriptors);

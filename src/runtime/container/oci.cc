@@ -28,14 +28,16 @@ std::string find_runtime(const std::string& choice) {
   fail(Fault::failed, "containers need crun or runc; run: sudo apt-get install crun");
 }
 
-object process() {
+object process(const std::vector<Mount>& shared) {
   // They count only inside the container's own user namespace. The agent takes SYS_PTRACE from its commands.
   const array capabilities{"CAP_CHOWN",   "CAP_DAC_OVERRIDE",     "CAP_FOWNER",     "CAP_FSETID",
                            "CAP_KILL",    "CAP_NET_BIND_SERVICE", "CAP_SETFCAP",    "CAP_SETGID",
                            "CAP_SETPCAP", "CAP_SETUID",           "CAP_SYS_CHROOT", "CAP_SYS_PTRACE"};
+  array arguments{agent_in_guest, "--listen", fmt::format("fd:{}", OciRuntime::listener_descriptor), "--setup-fd",
+                  std::to_string(OciRuntime::setup_descriptor)};
+  for (const Mount& mount : shared) arguments.emplace_back("--mount=" + mount.guest);
   return {
-      {"args", array{agent_in_guest, "--listen", fmt::format("fd:{}", OciRuntime::listener_descriptor), "--setup-fd",
-                     std::to_string(OciRuntime::setup_descriptor)}},
+      {"args", std::move(arguments)},
       {"cwd", "/"},
       {"env", array{"HOME=/root"}},
       {"user", object{{"uid", 0}, {"gid", 0}, {"umask", 022}}},
@@ -119,7 +121,7 @@ std::string OciRuntime::config(const MachineSpec& spec, const Cgroup& cgroup, co
   return boost::json::serialize(object{{"ociVersion", "1.0.2"},
                                        {"hostname", spec.name},
                                        {"root", object{{"path", staged::root}}},
-                                       {"process", process()},
+                                       {"process", process(spec.mounts)},
                                        {"mounts", mounts(agent, spec.limits, cgroup)},
                                        {"annotations", std::move(annotations)},
                                        {"linux", std::move(isolation)}});

@@ -15,6 +15,7 @@ BERTH_MESSAGE(Placement, cgroup, limits, layer, throwaway)
 BERTH_JSON(ProcessIdentity)
 BERTH_MESSAGE(ImageIndex, version, images)
 
-BERTH_MESSAGE(LaunchPlan, name, box, layer, trees, on_host, throwaway, unified_cgroup, v1_cgroups, runtime_argv, config)
+BERTH_MESSAGE(LaunchPlan, name, box, layer, trees, on_host, throwaway, unified_cgroup, v1_cgroups, runtime_argv, config,
+              mounts)
 
 }  // namespace berth

@@ -5,6 +5,7 @@
 #include <sys/socket.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <tuple>
@@ -17,6 +18,7 @@
 #include "net/socket.h"
 #include "runtime/container/helper.h"
 #include "runtime/container/machine.h"
+#include "runtime/mounts.h"
 #include "runtime/network.h"
 
 namespace berth {
@@ -49,6 +51,8 @@ GuestSetup setup_for(const MachineSpec& spec, const Cgroup& cgroup, const IdMap&
 LaunchPlan plan_for(const MachineSpec& spec, const Box& box, const Placement& placement, const OciRuntime& oci,
                     const IdMap& ids) {
   const Cgroup& cgroup = placement.cgroup;
+  std::vector<std::string> mounts;
+  std::ranges::transform(spec.mounts, std::back_inserter(mounts), &Mount::guest);
   return {.name = spec.name,
           .box = box.relative,
           .layer = placement.layer,
@@ -58,7 +62,8 @@ LaunchPlan plan_for(const MachineSpec& spec, const Box& box, const Placement& pl
           .unified_cgroup = cgroup.unified ? cgroup.freezer : "",
           .v1_cgroups = cgroup.unified ? std::vector<std::string>() : cgroup.folders(),
           .runtime_argv = oci.argv(spec.id),
-          .config = oci.config(spec, cgroup, fmt::format("{}/{}/berth-agent", staged::store, placement.layer), ids)};
+          .config = oci.config(spec, cgroup, fmt::format("{}/{}/berth-agent", staged::store, placement.layer), ids),
+          .mounts = std::move(mounts)};
 }
 
 Fd open_console(const Box& box) {
@@ -105,8 +110,11 @@ StartedContainer start_container(ContainerStore& store, const ContainerHost& hos
   auto [setup, agents_end] = make_socket_pair();
   constexpr int on = 1;
   check(::setsockopt(setup.get(), SOL_SOCKET, SO_PASSCRED, &on, sizeof on), "cannot ask for the agent's pid");
-  Child launcher(store.helper({"launch", to_json(plan_for(spec, box, placement, host.oci, store.ids()))},
-                              {console.get(), console.get(), listener.get(), agents_end.get()}));
+  std::vector<int> descriptors{console.get(), console.get(), listener.get(), agents_end.get()};
+  std::vector<Fd> mount_helpers = start_mount_helpers(spec.mounts, share::Carrier::device);
+  std::ranges::transform(mount_helpers, std::back_inserter(descriptors), &Fd::get);
+  Child launcher(store.helper({"launch", to_json(plan_for(spec, box, placement, host.oci, store.ids()))}, descriptors));
+  mount_helpers.clear();
   console = Fd();
   listener = Fd();
   agents_end = Fd();

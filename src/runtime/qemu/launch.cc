@@ -16,10 +16,10 @@
 #include "net/guest_network.h"
 #include "net/socket.h"
 #include "runtime/jail.h"
+#include "share/mounting.h"
 
 namespace berth {
 namespace {
-
 
 // What a root daemon's QEMU runs as: just below the ids of its containers.
 constexpr uid_t qemu_user = 0x6FFEFFFF;
@@ -72,7 +72,7 @@ std::vector<std::string> qemu_arguments(const VmShape& shape, QemuTask task, boo
   option("-chardev", "socket,id=monitor,fd=3,server=on,wait=off");
   option("-mon", "monitor,mode=control");
   option("-chardev", "socket,id=port,fd=4,server=on,wait=off");
-  option("-device", "virtio-serial-device,max_ports=2");
+  option("-device", fmt::format("virtio-serial-device,max_ports={}", share::first_port + share::most_mounts));
   option("-device", "virtserialport,chardev=port,name=berth");
   option("-blockdev", "node-name=disk," + disk);
   option("-device", "virtio-blk-device,drive=disk");
@@ -130,7 +130,8 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
   argv.insert(argv.begin(), {"berthd", std::string(qemu_helper_word)});
   Child child({.program = "/proc/self/exe",
                .argv = std::move(argv),
-               .descriptors = {helpers_end.get(), console.get(), console.get(), monitor.get(), port.get(), state.get(), card.get()},
+               .descriptors = {helpers_end.get(), console.get(), console.get(), monitor.get(), port.get(), state.get(),
+                               card.get()},
                .folder = folder.path,
                .environment = std::vector<std::string>{}});
   helpers_end = Fd();

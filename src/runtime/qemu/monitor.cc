@@ -1,14 +1,12 @@
 #include "runtime/qemu/monitor.h"
 
-#include <sys/socket.h>
-
 #include <boost/json.hpp>
-#include <cstring>
 
 #include "async/notifier.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "net/socket.h"
+#include "runtime/descriptor_passing.h"
 
 namespace berth {
 namespace {
@@ -17,17 +15,6 @@ constexpr Duration migration_patience = std::chrono::minutes(30);
 
 std::string qmp_line(std::string_view command, std::string_view arguments) {
   return fmt::format(R"({{"execute":"{}","arguments":{}}})", command, arguments);
-}
-
-void send_with_descriptor(int socket, std::string line, int fd) {
-  iovec data{line.data(), line.size()};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof fd)> control{};
-  const msghdr message{
-      .msg_iov = &data, .msg_iovlen = 1, .msg_control = control.data(), .msg_controllen = control.size()};
-  cmsghdr* rights = CMSG_FIRSTHDR(&message);
-  *rights = {.cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-  std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
-  check(::sendmsg(socket, &message, MSG_NOSIGNAL), "cannot reach QEMU");
 }
 
 }  // namespace
@@ -59,11 +46,25 @@ Task<std::string> Monitor::execute(std::string command, std::string arguments) {
   co_return co_await read_answer(std::move(command));
 }
 
+Task<> Monitor::hand_over(std::string name, Fd fd) {
+  send_with_descriptor(connection_->stream().socket()->get(),
+                       qmp_line("getfd", fmt::format(R"({{"fdname":"{}"}})", name)), std::exchange(fd, {}).get());
+  co_await read_answer("getfd");
+}
+
+Task<> Monitor::add_serial_port(size_t number, Fd socket) {
+  const std::string name = fmt::format("port{}", number);
+  co_await hand_over(name, std::move(socket));
+  const std::string address = fmt::format(R"({{"type":"fd","data":{{"str":"{}"}}}})", name);
+  co_await execute(
+      "chardev-add",
+      fmt::format(R"({{"id":"{}","backend":{{"type":"socket","data":{{"addr":{},"server":false}}}}}})", name, address));
+  co_await execute("device_add", fmt::format(R"({{"driver":"virtserialport","chardev":"{}","nr":{}}})", name, number));
+}
+
 Task<> Monitor::begin_migration(Fd to) {
   co_await execute("migrate-set-parameters", R"({"max-bandwidth":1000000000000})");
-  send_with_descriptor(connection_->stream().socket()->get(), qmp_line("getfd", R"({"fdname":"memory"})"),
-                       std::exchange(to, {}).get());
-  co_await read_answer("getfd");
+  co_await hand_over("memory", std::move(to));
   co_await execute("migrate", R"({"uri":"fd:memory"})");
 }
 

@@ -17,6 +17,8 @@ class Monitor {
   // Gives the `status` of its answer, if that has one.
   Task<std::string> execute(std::string command, std::string arguments = "{}");
 
+  Task<> add_serial_port(size_t number, Fd socket);
+
   Task<> begin_migration(Fd to);
   // Either way.
   Task<> finish_migration();
@@ -26,6 +28,7 @@ class Monitor {
       : connection_(std::move(connection)), patience_(patience) {}
 
   Task<std::string> read_answer(std::string command);
+  Task<> hand_over(std::string name, Fd fd);
 
   std::unique_ptr<Connection> connection_;
   Duration patience_;

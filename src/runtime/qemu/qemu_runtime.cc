@@ -201,6 +201,7 @@ class QemuRuntime final : public Runtime {
 
   Task<> set_up(Vm& vm, const MachineSpec& spec, bool is_fork, Duration patience) {
     co_await vm.await_agent(after(patience));
+    co_await vm.mount(spec.mounts, spec.setup.user);  // First, since the working folder may be in one.
     VmSetup setup{spec.setup, spec.name, spec.id, random_hex(64), unix_ms(), is_fork};
     std::erase(setup.machine_id, '-');
     setup.guest.memory_bytes = spec.limits.memory_mb.value * mib;

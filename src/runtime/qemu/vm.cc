@@ -10,8 +10,10 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "protocol/json.h"
+#include "runtime/mounts.h"
 #include "runtime/network.h"
 #include "runtime/qemu/migration.h"
+#include "share/mounting.h"
 
 namespace berth {
 namespace {
@@ -116,6 +118,21 @@ Task<> Vm::connect(NetworkSpec network) {
   const Fd card = std::move(network_);
   if (network.any())
     co_await loop_.offload([&] { NetworkStart(network, folder_.path, process_.get(), card.get()).finish(); });
+}
+
+Task<> Vm::mount(std::vector<Mount> mounts, std::string user) {
+  if (mounts.empty()) co_return;
+  auto helpers = co_await loop_.offload([&] { return start_mount_helpers(mounts, share::Carrier::stream); });
+  Monitor qemu = co_await monitor();
+  for (size_t index = 0; index < mounts.size(); ++index) {
+    const size_t port = share::first_port + index;
+    co_await qemu.add_serial_port(port, std::move(helpers[index]));
+    const auto agent = co_await link_.open();
+    co_await ask_agent(
+        *agent,
+        {.method = "POST", .target = fmt::format("/vm/mounts/{}", port), .body = user + "\n" + mounts[index].guest},
+        1min);
+  }
 }
 
 Task<> Vm::rehearse() {

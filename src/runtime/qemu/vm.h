@@ -27,6 +27,8 @@ class Vm final : public Machine, public std::enable_shared_from_this<Vm> {
   Task<> rehearse();
   // Only once. Until then, its frames go nowhere.
   Task<> connect(NetworkSpec network);
+  // Only once. Its memory can then not be saved. `user` is shown as the owner of the files.
+  Task<> mount(std::vector<Mount> mounts, std::string user);
   // From now on, while it runs, it is asked every few seconds whether it is there.
   void watch_health() { loop_.spawn(check_health(shared_from_this())); }
 
