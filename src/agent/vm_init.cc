@@ -27,6 +27,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::chrono::seconds device_patience{30};
+
 void mount_kernel_folder(const char* type, const std::string& folder, const char* options = "",
                          unsigned long flags = MS_NOSUID | MS_NODEV) {
   fs::create_directories(folder);
@@ -43,13 +45,22 @@ void load_drivers() {
 }
 
 std::string await_device(std::string_view prefix, std::string_view suffix = {}) {
-  for (const Time deadline = after(std::chrono::seconds(30)); Clock::now() < deadline;
+  for (const Time deadline = after(device_patience); Clock::now() < deadline;
        std::this_thread::sleep_for(Duration(2))) {
     for (const auto& entry : fs::directory_iterator("/dev")) {
       if (entry.path().native().starts_with(prefix) && entry.path().native().ends_with(suffix)) return entry.path();
     }
   }
   fail(Fault::failed, "the kernel has found no {}", prefix);
+}
+
+// The driver names a port a moment before that can be opened.
+Fd await_port(std::string_view suffix) {
+  const std::string path = await_device("/dev/vport", suffix);
+  for (const Time deadline = after(device_patience);; std::this_thread::sleep_for(Duration(2))) {
+    const int port = ::open(path.c_str(), O_RDWR | O_CLOEXEC);
+    if (port >= 0 || errno != ENXIO || Clock::now() > deadline) return Fd(check(port, "cannot open {}", path));
+  }
 }
 
 }  // namespace
@@ -82,7 +93,7 @@ Fd boot_vm() {
   configure_guest_interface();
   std::ignore = write_control_file("/proc/sys/net/ipv4/ip_unprivileged_port_start", "0");
   std::ignore = write_control_file("/proc/self/oom_score_adj", "-1000");
-  return open_file(await_device("/dev/vport"), O_RDWR);
+  return await_port({});
 }
 
 void set_clock(std::int64_t unix_ms) {
@@ -117,7 +128,7 @@ void take_identity(const VmSetup& setup) {
 }
 
 void mount_from_port(std::string_view number, const std::string& path) {
-  Fd port = open_file(await_device("/dev/vport", fmt::format("p{}", number)), O_RDWR);
+  Fd port = await_port(fmt::format("p{}", number));
   Fd device = open_file(share::fuse_device, O_RDWR);
   share::mount_in(open_file("/", O_PATH).get(), path, device.get());
   share::start_relay(std::move(device), std::move(port));

@@ -15,6 +15,8 @@ namespace {
 // O_APPEND is not among them, since a mapped page is written through any handle. Each write says whether it appends.
 constexpr int flags_passed_on = O_ACCMODE | O_TRUNC;
 
+constexpr size_t most_pinned = 256;
+
 bool writes(int flags) { return (flags & flags_passed_on) != O_RDONLY; }
 
 // A second change within one tick of the file system's clock would leave the time as it is. FAT's tick is 2 s.
@@ -34,16 +36,24 @@ SharedFolder::SharedFolder(Fd root, std::string host_path, bool read_only)
 SharedFolder::Located SharedFolder::locate(NodeId id) {
   const Node& node = nodes_.at(id);
   if (auto path = nodes_.path_of(id)) {
-    if (Fd file = files::open_beneath(root_.get(), path->empty() ? "." : *path, O_PATH | O_NOFOLLOW)) {
+    if (Fd file = path->empty() ? duplicate(root()) : files::open_beneath(root(), *path, O_PATH | O_NOFOLLOW)) {
       const Status status = status_of(file.get());
       if (Identity(status) == node.identity) return {std::move(file), status, std::move(path)};
     } else if (errno != ENOENT && errno != ENOTDIR && errno != ELOOP && node.open.empty()) {
       refuse(errno);
     }
   }
+  return locate_without_name(id);
+}
+
+SharedFolder::Located SharedFolder::locate_without_name(NodeId id) {
+  const Node& node = nodes_.at(id);
+  const auto pinned = std::ranges::find(pinned_, id, &Handle::node);
+  const int file = !node.open.empty() ? node.open.front() : pinned != pinned_.end() ? pinned->file.get() : -1;
   // The kernel may have come to a folder by a name that it has cached, and must then look again.
-  if (node.open.empty() || (S_ISDIR(node.identity.type) && node.place)) refuse(ESTALE);
-  return {duplicate(node.open.front()), status_of(node.open.front())};
+  if (file >= 0 && !(S_ISDIR(node.identity.type) && node.place)) return {duplicate(file), status_of(file)};
+  contended_until_ = after(std::chrono::seconds(1));
+  refuse(ESTALE);
 }
 
 SharedFolder::Entry SharedFolder::locate(const Place& place) {
@@ -69,14 +79,24 @@ Found SharedFolder::found(const Place& place, const Status& status) {
   return {nodes_.look_up(place, Identity(status)), status};
 }
 
+// A kernel looks again only once after ESTALE, so a file that keeps being replaced must last until that second try
+// uses it. Pins are for such moments alone, since they keep a removed file's blocks.
 Found SharedFolder::look_up(const Place& place) {
   const Entry entry = locate(place);
-  Status status{};
-  if (::fstatat(entry.folder.get(), place.second.c_str(), &status, AT_SYMLINK_NOFOLLOW) == 0)
-    return found(place, status);
-  if (errno != ENOENT) refuse(errno);
-  nodes_.vacate(place);
-  return {};
+  Fd file(::openat(entry.folder.get(), place.second.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
+  if (!file) {
+    if (errno != ENOENT) refuse(errno);
+    nodes_.vacate(place);
+    return {};
+  }
+  const Found result = found(place, status_of(file.get()));
+  if (Clock::now() > contended_until_) {
+    pinned_.clear();
+  } else if (!S_ISDIR(result.status.st_mode)) {
+    if (pinned_.size() == most_pinned) pinned_.pop_front();
+    pinned_.push_back({std::move(file), result.id});
+  }
+  return result;
 }
 
 std::string SharedFolder::read_link(NodeId id) { return files::read_link(locate(id).file.get(), "", "a symlink"); }

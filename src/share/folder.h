@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 
 #include "share/nodes.h"
 #include "share/repositories.h"
@@ -67,6 +68,7 @@ class SharedFolder {
   };
 
   Located locate(NodeId id);
+  Located locate_without_name(NodeId id);
   Entry locate(const Place& place);
   void require_changeable(NodeId id, const Located& file);
   void require_allowed(Guard guard, mode_t type = S_IFREG) const;
@@ -80,6 +82,8 @@ class SharedFolder {
   Nodes nodes_;
   Repositories repositories_;
   std::unordered_map<std::uint64_t, Handle> handles_;
+  std::deque<Handle> pinned_;
+  Time contended_until_;
 };
 
 }  // namespace berth::share

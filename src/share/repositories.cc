@@ -15,6 +15,12 @@ namespace {
 
 bool names_git(std::string_view path) { return files::is_git_name(files::split_path(path).second); }
 
+// A guest can use up our descriptors, which must not hide a file from the guard.
+Fd unless_missing(Fd file) {
+  if (!file && errno != ENOENT && errno != ENOTDIR && errno != ELOOP && errno != EACCES) refuse(errno);
+  return file;
+}
+
 }  // namespace
 
 bool Repositories::is_guests(const std::string& git) const {
@@ -24,7 +30,7 @@ bool Repositories::is_guests(const std::string& git) const {
 }
 
 bool Repositories::is_hosts(const std::string& git) const {
-  return files::open_beneath(root_, git, O_PATH | O_NOFOLLOW) && !is_guests(git);
+  return unless_missing(files::open_beneath(root_, git, O_PATH | O_NOFOLLOW)) && !is_guests(git);
 }
 
 // Only for the repository at the top, since this is asked before each change.
@@ -36,13 +42,15 @@ void Repositories::find_hooks() {
     stamp += fmt::format("{} {} {}.{} ", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
   }
   if (stamp == hooks_stamp_) return;
+  hooks_stamp_.clear();
   hooks_.clear();
   const auto add = [&](const std::filesystem::path& path) {
     std::string within = (host_path_ / path / "").lexically_normal().parent_path().lexically_relative(host_path_);
     if (!within.empty() && files::is_tree_path(within)) hooks_.push_back(std::move(within));
   };
   if (is_hosts(".git")) {
-    add(hooks_path_in(try_read_file(path_to(root_) + "/.git/config").value_or("")));
+    const Fd config = unless_missing(Fd(::openat(root_, ".git/config", O_RDONLY | O_NONBLOCK | O_CLOEXEC)));
+    if (config) add(hooks_path_in(read_up_to(config.get(), small_file_limit)));
     for (const char* name : {"/.git/config", "/.git/hooks"}) {
       std::error_code no_link;
       const auto target = std::filesystem::read_symlink(path_to(root_) + name, no_link);

@@ -1,5 +1,6 @@
 #include "share/transport.h"
 
+#include <fcntl.h>
 #include <linux/fuse.h>
 
 #include <cerrno>
@@ -31,6 +32,8 @@ void carry_replies(const std::shared_ptr<Relay>& relay) {
   for (std::string_view reply; !(reply = read_message(relay->port.get(), Carrier::stream, buffer)).empty();) {
     std::ignore = write_all(relay->device.get(), reply);  // It fails if the caller has been killed.
   }
+  // The server has gone. Closing the device makes each use of the mount fail, where it would hang.
+  ::dup3(Fd(::open("/dev/null", O_RDWR | O_CLOEXEC)).get(), relay->device.get(), O_CLOEXEC);
 }
 
 // A port reads as ended until the host has opened it, whereas a write waits for that. So replies begin after a request.

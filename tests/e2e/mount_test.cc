@@ -119,6 +119,15 @@ TEST_F(Mounts, ShowEachChangeOfTheHostAtOnce) {
   }
 }
 
+TEST_F(Mounts, ReadAFileThatTheHostKeepsReplacing) {
+  run("echo whole >shared/file; new_box");
+  const Job writer = start(R"(cd shared; python3 -c 'import os
+while True:
+    with open("new", "w") as new: new.write("whole\n")
+    os.rename("new", "file")')");
+  EXPECT_EQ(out("X cat $(yes file | head -300) | uniq -c | xargs"), "300 whole\n");
+}
+
 TEST_F(Mounts, BehaveLikeAPlainFolder) {
   run(
       fmt::format("new_box; X sh -c 'mkdir /tmp/plain random; exec python3 - 1 {} /tmp/plain random' "
@@ -145,8 +154,9 @@ TEST_F(Mounts, OutliveTheDaemonAndEndWithTheSandbox) {
   run("helpers; berth stop box; await not helpers; mv kept moved");
   EXPECT_THAT(sh("berth start box"), fails(3, "kept: No such file"));
   EXPECT_THAT(sh("ln -s moved kept; berth start box"), fails(3, "through a symlink"));
-  run("await not helpers; rm kept; mv moved kept; berth start box; X test -e inner/file; berth rm -f box; await not "
-      "helpers");
+  run("await not helpers; rm kept; mv moved kept; berth start box; X test -e inner/file");
+  EXPECT_THAT(sh("for pid in $(helpers); do kill_and_wait $pid; done; berth x box -w / -- cat /work/done"),
+              fails(1, "cat: "));
 }
 
 class MountRequests : public World {};
