@@ -83,19 +83,19 @@ Found SharedFolder::found(const Place& place, const Status& status) {
 // uses it. Pins are for such moments alone, since they keep a removed file's blocks.
 Found SharedFolder::look_up(const Place& place) {
   const Entry entry = locate(place);
-  Fd file(::openat(entry.folder.get(), place.second.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
-  if (!file) {
+  const char* name = place.second.c_str();
+  const bool is_contended = Clock::now() < contended_until_;
+  if (!is_contended) pinned_.clear();
+  Fd pin(is_contended ? ::openat(entry.folder.get(), name, O_PATH | O_NOFOLLOW | O_CLOEXEC) : -1);
+  Status status{};
+  if ((pin ? ::fstat(pin.get(), &status) : ::fstatat(entry.folder.get(), name, &status, AT_SYMLINK_NOFOLLOW)) < 0) {
     if (errno != ENOENT) refuse(errno);
     nodes_.vacate(place);
     return {};
   }
-  const Found result = found(place, status_of(file.get()));
-  if (Clock::now() > contended_until_) {
-    pinned_.clear();
-  } else if (!S_ISDIR(result.status.st_mode)) {
-    if (pinned_.size() == most_pinned) pinned_.pop_front();
-    pinned_.push_back({std::move(file), result.id});
-  }
+  const Found result = found(place, status);
+  if (pin && !S_ISDIR(status.st_mode)) pinned_.push_back({std::move(pin), result.id});
+  if (pinned_.size() > most_pinned) pinned_.pop_front();
   return result;
 }
 

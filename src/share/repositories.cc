@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "files/folder.h"
 #include "files/path.h"
 
@@ -63,7 +64,8 @@ void Repositories::find_hooks() {
 Guard Repositories::guard(const std::string& path, std::string_view new_git) {
   // With its .git spoilt, a work tree that had a HEAD would pass for a bare repository, with any config.
   const auto [folder, name] = files::split_path(path);
-  if (name == "HEAD" && is_hosts(files::join_path(folder, ".git"))) return Guard::sealed;
+  const char* git_beside = name == "HEAD" ? ".git" : ".GIT";  // Another spelling counts only where case does not.
+  if (lower_case(name) == "head" && is_hosts(files::join_path(folder, git_beside))) return Guard::sealed;
 
   // The shared folder may itself lie within a .git.
   Guard strictest = guard_of(files::join_path(host_path_, path), [&](std::string_view git) {

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/statfs.h>
 #include <sys/uio.h>
 
@@ -60,6 +61,13 @@ timespec time_to_set(std::uint32_t valid, std::uint32_t given, std::uint32_t now
                      std::uint32_t nanoseconds) {
   if ((valid & given) == 0) return {0, UTIME_OMIT};
   return {static_cast<time_t>(seconds), (valid & now) != 0 ? UTIME_NOW : nanoseconds};
+}
+
+// Requests come in runs, and waking from sleep for each costs more than serving it.
+void linger_for_request(int peer) {
+  constexpr std::chrono::microseconds longest{50};
+  pollfd request{.fd = peer, .events = POLLIN};
+  for (const auto end = Clock::now() + longest; ::poll(&request, 1, 0) == 0 && Clock::now() < end;) continue;
 }
 
 }  // namespace
@@ -290,6 +298,7 @@ void Server::serve(int peer, Carrier carrier) {
   std::vector<char> buffer(largest_message);
   for (std::string_view request; !(request = read_message(peer, carrier, buffer)).empty();) {
     std::ignore = write_all(peer, answer(request));  // If the peer has gone, the next read says so.
+    linger_for_request(peer);
   }
 }
 
