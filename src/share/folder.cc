@@ -51,7 +51,7 @@ SharedFolder::Located SharedFolder::locate_without_name(NodeId id) {
   const auto pinned = std::ranges::find(pinned_, id, &Handle::node);
   const int file = !node.open.empty() ? node.open.front() : pinned != pinned_.end() ? pinned->file.get() : -1;
   // The kernel may have come to a folder by a name that it has cached, and must then look again.
-  if (file >= 0 && !(S_ISDIR(node.identity.type) && node.place)) return {duplicate(file), status_of(file)};
+  if (file >= 0 && (!S_ISDIR(node.identity.type) || !node.place)) return {duplicate(file), status_of(file)};
   contended_until_ = after(std::chrono::seconds(1));
   refuse(ESTALE);
 }

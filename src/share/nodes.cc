@@ -1,12 +1,10 @@
 #include "share/nodes.h"
 
-#include <linux/fuse.h>
-
 #include <climits>
 
 namespace berth::share {
 
-Nodes::Nodes(Identity root) : last_(FUSE_ROOT_ID) { nodes_[FUSE_ROOT_ID].identity = root; }
+Nodes::Nodes(Identity root) { nodes_[FUSE_ROOT_ID].identity = root; }
 
 Node* Nodes::find(NodeId id) {
   const auto found = nodes_.find(id);

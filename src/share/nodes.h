@@ -1,5 +1,7 @@
 #pragma once
 
+#include <linux/fuse.h>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -47,7 +49,7 @@ class Nodes {
 
   std::unordered_map<NodeId, Node> nodes_;
   std::map<Place, NodeId> places_;
-  NodeId last_;
+  NodeId last_ = FUSE_ROOT_ID;
 };
 
 }  // namespace berth::share

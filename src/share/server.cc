@@ -25,7 +25,7 @@ class Request {
   template <class Part>
   Part take(size_t size = sizeof(Part)) {
     Part part{};
-    std::memcpy(&part, bytes(size).data(), size);
+    bytes(size).copy(reinterpret_cast<char*>(&part), size);
     return part;
   }
 
