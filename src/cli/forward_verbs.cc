@@ -33,7 +33,8 @@ Task<int> list_forwards(Invocation& call) {
   for (const Instance& instance : instances) {
     for (const Forward& forward : instance.forwards.value_or(std::vector<Forward>())) {
       all.push_back({instance.name, forward.host_port, forward.guest_port, forward.error});
-      table.push_back({instance.name, fmt::format("127.0.0.1:{}", forward.host_port), std::to_string(forward.guest_port),
+      table.push_back({instance.name, fmt::format("127.0.0.1:{}", forward.host_port),
+                       std::to_string(forward.guest_port),
                        forward.error.value_or(std::string(name_of(instance.status)))});
     }
   }

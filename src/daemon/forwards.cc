@@ -15,7 +15,8 @@ constexpr std::uint16_t agent_port = 7475;
 Task<> carry(Forwards::FindMachine find_machine, std::uint16_t guest_port, Connection& caller) {
   const auto machine = find_machine();
   if (!machine) co_return;
-  const HttpRequest request{.target = fmt::format("/tunnel?port={}", guest_port), .upgrade = std::string(tunnel_protocol)};
+  const HttpRequest request{.target = fmt::format("/tunnel?port={}", guest_port),
+                            .upgrade = std::string(tunnel_protocol)};
   try {
     const auto guest = co_await machine->link().open();
     const HttpReply reply = co_await send_request(*guest, request, "the agent", after(std::chrono::seconds(30)));
@@ -34,12 +35,16 @@ void validate(const std::vector<Forward>& forwards) {
   if (forwards.size() > Forwards::most) fail(Fault::invalid, "a sandbox has at most {} forwards", Forwards::most);
   std::set<std::uint16_t> taken;
   for (const Forward& forward : forwards) {
-    if (forward.proto.value_or("tcp") != "tcp" && forward.proto != "") fail(Fault::invalid, "only TCP can be forwarded");
+    if (forward.proto.value_or("tcp") != "tcp" && forward.proto != "")
+      fail(Fault::invalid, "only TCP can be forwarded");
     if (forward.guest_port == 0) fail(Fault::invalid, "guest_port is required");
-    if (forward.guest_port == agent_port) fail(Fault::invalid, "port {} is the agent's, and cannot be published", agent_port);
+    if (forward.guest_port == agent_port)
+      fail(Fault::invalid, "port {} is the agent's, and cannot be published", agent_port);
     if (forward.host_port == 0) continue;
-    if (forward.host_port < 1024) fail(Fault::invalid, "a port of the host must be 1024 or above, not {}", forward.host_port);
-    if (!taken.insert(forward.host_port).second) fail(Fault::conflict, "port {} is forwarded already", forward.host_port);
+    if (forward.host_port < 1024)
+      fail(Fault::invalid, "a port of the host must be 1024 or above, not {}", forward.host_port);
+    if (!taken.insert(forward.host_port).second)
+      fail(Fault::conflict, "port {} is forwarded already", forward.host_port);
   }
 }
 

@@ -39,10 +39,10 @@ bool Address::is_public() const {
   };
   // Clouds keep their metadata in the link-local range, at 100.100.100.200, at 192.0.0.192, and Azure at 168.63.129.16.
   // Teredo and 6to4 lead on to any address of IPv4.
-  static const std::vector blocked{range("0.0.0.0", 8),      range("10.0.0.0", 8),     range("100.64.0.0", 10),
-                                   range("127.0.0.0", 8),    range("168.63.129.16", 32), range("169.254.0.0", 16),
-                                   range("172.16.0.0", 12),  range("192.0.0.0", 24),   range("192.168.0.0", 16),
-                                   range("198.18.0.0", 15),  range("224.0.0.0", 3),    range("2001::", 32),
+  static const std::vector blocked{range("0.0.0.0", 8),     range("10.0.0.0", 8),       range("100.64.0.0", 10),
+                                   range("127.0.0.0", 8),   range("168.63.129.16", 32), range("169.254.0.0", 16),
+                                   range("172.16.0.0", 12), range("192.0.0.0", 24),     range("192.168.0.0", 16),
+                                   range("198.18.0.0", 15), range("224.0.0.0", 3),      range("2001::", 32),
                                    range("2002::", 16)};
   static const std::vector global{range("0.0.0.0", 0), range("2000::", 3)};
   static const auto nat64 = range("64:ff9b::", 96);

@@ -69,14 +69,15 @@ Judgement judge_frame(Bytes frame, const Policy& policy, const IsOwn& is_own) {
 
   // Only a SYN makes the stack dial, so the rest of a connection is spared the question to the kernel.
   constexpr size_t tcp_flags = ip_size + 13;
-  const bool goes_on = protocol == IPPROTO_TCP && !is_fragment && packet.size() > tcp_flags && (packet[tcp_flags] & 2) == 0;
+  const bool goes_on =
+      protocol == IPPROTO_TCP && !is_fragment && packet.size() > tcp_flags && (packet[tcp_flags] & 2) == 0;
   static const IsOwn asked_before = [](const Address&) { return false; };
   if (!is_local && policy.lets_dial(to, port, goes_on ? asked_before : is_own)) return {.passes = true};
 
   if (to.is_within("224.0.0.0", 99)) return {};
   const std::string place = Place{to.text(), port}.text();
-  return {.refusal = is_lookup        ? "to look up a name: only programs that use $https_proxy reach what is allowed"
-                     : is_local       ? place + ": that stands for the host"
+  return {.refusal = is_lookup          ? "to look up a name: only programs that use $https_proxy reach what is allowed"
+                     : is_local         ? place + ": that stands for the host"
                      : policy.is_open() ? place + ": it is private or the host's; to reach it, add --allow " + place
                                         : place + ": it is not allowed; to reach it, add --allow " + place,
           .reply = prohibition_of(frame)};

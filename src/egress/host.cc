@@ -28,7 +28,8 @@ bool is_hosts_own(const Address& address) {
 
   thread_local Fd kernel;
   if (!kernel) kernel = Fd(::socket(AF_NETLINK, SOCK_RAW | SOCK_CLOEXEC, NETLINK_ROUTE));
-  if (::send(kernel.get(), &message, message.header.nlmsg_len, 0) < 0 || ::recv(kernel.get(), &message, sizeof message, 0) < 0) {
+  if (::send(kernel.get(), &message, message.header.nlmsg_len, 0) < 0 ||
+      ::recv(kernel.get(), &message, sizeof message, 0) < 0) {
     kernel = Fd();
     return true;
   }

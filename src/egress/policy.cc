@@ -45,7 +45,8 @@ Policy::Policy(bool open, const std::vector<std::string>& allow) : open_(open) {
     const bool is_domain = text.starts_with("*.");
     auto rule = Place::parse(text.substr(is_domain ? 2 : 0));
     if (!rule || (is_domain && Address::parse(rule->host))) {
-      fail(Fault::invalid, "cannot allow \"{}\"; give a name, *.DOMAIN or an address, with :PORT if you like, and no URL",
+      fail(Fault::invalid,
+           "cannot allow \"{}\"; give a name, *.DOMAIN or an address, with :PORT if you like, and no URL",
            printable(text.substr(0, 80)));
     }
     if (is_domain) rule->host.insert(0, ".");

@@ -8,7 +8,8 @@
 
 namespace berth::egress {
 
-// The log of what was refused. A line is not repeated within a minute, and the file begins anew at 1 MiB. For any thread.
+// The log of what was refused. A line is not repeated within a minute, and the file begins anew at 1 MiB. For any
+// thread.
 class Refusals {
  public:
   explicit Refusals(int file) : file_(file) {}

@@ -32,8 +32,11 @@ struct Library {
   decltype(::slirp_pollfds_poll)* poll = find<decltype(::slirp_pollfds_poll)>(handle, "slirp_pollfds_poll");
 };
 
-constexpr std::array<std::pair<int, short>, 5> event_names{
-    {{SLIRP_POLL_IN, POLLIN}, {SLIRP_POLL_OUT, POLLOUT}, {SLIRP_POLL_PRI, POLLPRI}, {SLIRP_POLL_ERR, POLLERR}, {SLIRP_POLL_HUP, POLLHUP}}};
+constexpr std::array<std::pair<int, short>, 5> event_names{{{SLIRP_POLL_IN, POLLIN},
+                                                            {SLIRP_POLL_OUT, POLLOUT},
+                                                            {SLIRP_POLL_PRI, POLLPRI},
+                                                            {SLIRP_POLL_ERR, POLLERR},
+                                                            {SLIRP_POLL_HUP, POLLHUP}}};
 
 in_addr address_of(const char* text) { return {::inet_addr(text)}; }
 
@@ -54,7 +57,9 @@ class Stack {
     static const SlirpCb callbacks{
         .send_packet = [](const void* frame, size_t size, void* self) { return of(self).send(frame, size); },
         .guest_error = [](const char*, void*) {},
-        .clock_get_ns = [](void*) -> std::int64_t { return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count(); },
+        .clock_get_ns = [](void*) -> std::int64_t {
+          return std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
+        },
         .register_poll_fd = [](int, void*) {},
         .unregister_poll_fd = [](int, void*) {},
         .notify = [](void*) {}};
@@ -69,7 +74,8 @@ class Stack {
       std::uint32_t patience = UINT32_MAX;
       library_.fill(slirp_, &patience, add_wait, this);
       // It asks for a wake-up each second, also when it has no connection.
-      const int ready = ::poll(waits_.data(), waits_.size(), waits_.size() > 2 || patience < 1000 ? static_cast<int>(patience) : -1);
+      const int ready =
+          ::poll(waits_.data(), waits_.size(), waits_.size() > 2 || patience < 1000 ? static_cast<int>(patience) : -1);
       if (waits_[0].revents != 0 || (waits_[1].revents & ~POLLIN) != 0) return;
       library_.poll(slirp_, ready < 0 ? 1 : 0, events_of, this);
       if (waits_[1].revents != 0) take_frames();
@@ -81,13 +87,15 @@ class Stack {
 
   static int add_wait(int socket, int events, void* self) {
     pollfd& wait = of(self).waits_.emplace_back(socket);
-    for (const auto& [theirs, ours] : event_names) wait.events = static_cast<short>(wait.events | ((events & theirs) != 0 ? ours : 0));
+    for (const auto& [theirs, ours] : event_names)
+      wait.events = static_cast<short>(wait.events | ((events & theirs) != 0 ? ours : 0));
     return static_cast<int>(of(self).waits_.size() - 1);
   }
 
   static int events_of(int index, void* self) {
     int events = 0;
-    for (const auto& [theirs, ours] : event_names) events |= (of(self).waits_.at(index).revents & ours) != 0 ? theirs : 0;
+    for (const auto& [theirs, ours] : event_names)
+      events |= (of(self).waits_.at(index).revents & ours) != 0 ? theirs : 0;
     return events;
   }
 
@@ -95,7 +103,8 @@ class Stack {
   ssize_t send(const void* frame, size_t size) {
     pollfd room{frames_, POLLOUT};
     ssize_t sent = 0;
-    while ((sent = ::write(frames_, frame, size)) < 0 && errno == EAGAIN && !is_stuck_) is_stuck_ = ::poll(&room, 1, 100) == 0;
+    while ((sent = ::write(frames_, frame, size)) < 0 && errno == EAGAIN && !is_stuck_)
+      is_stuck_ = ::poll(&room, 1, 100) == 0;
     if (sent >= 0) is_stuck_ = false;
     return static_cast<ssize_t>(size);
   }

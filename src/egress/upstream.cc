@@ -19,7 +19,8 @@ std::optional<Upstream::Proxy> proxy_in(const Upstream::Variables& variables, co
   const auto url = boost::urls::parse_uri(text);
   auto place = url && url->scheme() == "http" ? Place::parse(std::string(url->encoded_host_and_port())) : std::nullopt;
   // Without its value, which may hold a password.
-  if (!place) fail(Fault::invalid, "the daemon's {} must be like http://HOST:PORT for a sandbox to have a network", name);
+  if (!place)
+    fail(Fault::invalid, "the daemon's {} must be like http://HOST:PORT for a sandbox to have a network", name);
   if (place->port == 0) place->port = 80;
   return Upstream::Proxy{*place, url->has_userinfo() ? "Basic " + to_base64(url->user() + ":" + url->password()) : ""};
 }
@@ -53,7 +54,8 @@ Upstream::Upstream(const Variables& variables)
       exceptions_(variables.contains("no_proxy") ? variables.at("no_proxy") : "") {}
 
 std::optional<Upstream::Proxy> Upstream::proxy_for(const Place& place, bool is_tunnel) const {
-  if (std::ranges::any_of(split(exceptions_, ','), [&](auto item) { return covers(trim(item), place); })) return std::nullopt;
+  if (std::ranges::any_of(split(exceptions_, ','), [&](auto item) { return covers(trim(item), place); }))
+    return std::nullopt;
   return is_tunnel ? for_tunnels_ : for_plain_;
 }
 

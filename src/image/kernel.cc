@@ -20,8 +20,9 @@ namespace {
 namespace fs = std::filesystem;
 
 // Each after those that it needs. One that is missing is taken to be built in.
-constexpr auto needed_modules = std::to_array<std::string_view>({"virtio_ring", "virtio", "virtio_mmio", "virtio_blk", "virtio_console", "crc16",
-     "crc32c_generic", "mbcache", "jbd2", "ext4", "failover", "net_failover", "dimlib", "virtio_net", "fuse"});
+constexpr auto needed_modules = std::to_array<std::string_view>(
+    {"virtio_ring", "virtio", "virtio_mmio", "virtio_blk", "virtio_console", "crc16", "crc32c_generic", "mbcache",
+     "jbd2", "ext4", "failover", "net_failover", "dimlib", "virtio_net", "fuse"});
 
 std::string unpacked(Fd file, const std::string& shown) {
   Unpacker unpacker(std::move(file), shown);

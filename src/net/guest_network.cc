@@ -20,7 +20,8 @@ sockaddr address_of(const char* text) {
 }
 
 void control(unsigned long operation, void* request) {
-  check(::ioctl(Fd(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)).get(), operation, request), "cannot set up the network");
+  check(::ioctl(Fd(::socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)).get(), operation, request),
+        "cannot set up the network");
 }
 
 ifreq request_for(std::string_view name) {

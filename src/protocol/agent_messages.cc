@@ -14,8 +14,8 @@ BERTH_MESSAGE(ShellControl, type, cols, rows)
 BERTH_MESSAGE(LineRequest, op, token, command, cwd, env, i, eof, sig)
 BOOST_DESCRIBE_STRUCT(LineDisplay, (), (width, height))
 BERTH_MESSAGE(LineReply, ok, error, version, capabilities, display, o, e, x)
-BERTH_MESSAGE(GuestSetup, env, cwd, user, not_found_hint, abandon_after_ms, memory_bytes, has_network, data_rlimit, process_rlimit,
-              sole_session)
+BERTH_MESSAGE(GuestSetup, env, cwd, user, not_found_hint, abandon_after_ms, memory_bytes, has_network, data_rlimit,
+              process_rlimit, sole_session)
 BERTH_MESSAGE(VmSetup, guest, hostname, machine_id, entropy, now_ms, is_fork)
 
 }  // namespace berth

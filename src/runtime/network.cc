@@ -20,6 +20,7 @@
 #include "egress/stack.h"
 #include "net/guest_network.h"
 #include "net/socket.h"
+#include "protocol/codec.h"
 #include "runtime/described.h"
 #include "runtime/jail.h"
 
@@ -117,9 +118,10 @@ int run_network_helper() try {
   const auto plan = from_json<NetworkPlan>(read_up_to(STDIN_FILENO, mib));
   if (plan.needs_card && !make_card_in_container()) return 1;
   // The resolver's settings change as the host moves, and are replaced and not rewritten.
-  enter_jail({.read_only = {"/etc", "/run/NetworkManager", "/run/resolvconf", "/run/systemd/resolve", "/mnt/wsl/resolv.conf"},
-              .keeps_network = true,
-              .user = network_user});
+  enter_jail(
+      {.read_only = {"/etc", "/run/NetworkManager", "/run/resolvconf", "/run/systemd/resolve", "/mnt/wsl/resolv.conf"},
+       .keeps_network = true,
+       .user = network_user});
   if (check(::fork(), "cannot start a network") == 0) serve(plan);
   return 0;
 } catch (const std::exception& error) {

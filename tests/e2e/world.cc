@@ -69,8 +69,9 @@ std::int64_t World::number(const std::string& script) const { return std::stoll(
 
 void World::configure(const std::string& yaml) const {
   const auto runtime = environment_variable("BERTH_TEST_OCI_RUNTIME");
-  write_file(home() + "/config.yaml",
-             yaml + (yaml.find("network:") == std::string::npos ? "\nnetwork: none" : "") + (runtime ? "\noci_runtime: " + *runtime : "") + (on_vms() ? "\nruntime: qemu" : ""));
+  write_file(home() + "/config.yaml", yaml + (yaml.find("network:") == std::string::npos ? "\nnetwork: none" : "") +
+                                          (runtime ? "\noci_runtime: " + *runtime : "") +
+                                          (on_vms() ? "\nruntime: qemu" : ""));
 }
 
 std::string World::start_agent(const std::string& arguments) {

@@ -17,7 +17,8 @@ Task<> pass_tar(Connection& agent, Connection& unpacker, std::uint64_t most, Rep
   std::uint64_t size = 0;
   do {
     const std::string_view piece = agent.take(std::max(agent.buffered().size(), held) - held);
-    if ((size += piece.size()) > most) fail(Fault::too_large, "the VM sends more than its disk can hold");
+    size += piece.size();
+    if (size > most) fail(Fault::too_large, "the VM sends more than its disk can hold");
     if (!co_await unpacker.write(piece)) co_return;
     co_await report("");
   } while (co_await agent.fill(after(longest_silence)) == Connection::Filled::more);
