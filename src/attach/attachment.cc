@@ -155,7 +155,7 @@ Task<bool> Attachment::dial() {
     const bool may_have_arrived = error.fault() == Fault::disconnected;
     const bool may_come_back = error.fault() == Fault::unavailable && first_sent_;
     if (!may_have_arrived && !may_come_back) {
-      if (!lost_at_) throw;
+      if (!lost_at_ || error.fault() == Fault::unauthorized || error.fault() == Fault::forbidden) throw;
       fail(error.fault(), "the command was gone after {} without a connection: {}", format_duration(since(*lost_at_)),
            error.what());
     }

@@ -79,6 +79,7 @@ Task<int> doctor(Invocation& call) {
     std::ranges::move(co_await call.client().diagnose(), std::back_inserter(findings));
     if (!failed()) findings.push_back(co_await try_sandbox(call.client()));
   } catch (const std::exception& error) {
+    if (fault_of(error) == Fault::forbidden && !call.client().endpoint().home()) throw;
     findings.push_back({findings.empty() ? "daemon" : "sandbox", Verdict::failed, error.what()});
   }
 

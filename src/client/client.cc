@@ -232,7 +232,7 @@ Task<> Client::follow_events(std::function<void(const Event&)> take) {
     co_await exchange(*connection, {.target = "/api/v1/events", .on_body = on_body});
   } catch (const Error& error) {
     if (error.fault() != Fault::disconnected) throw;
-    fail(Fault::disconnected, "the daemon has ended, and with it the stream of events");
+    fail(Fault::disconnected, "the stream of events is over: the daemon has ended, or no longer takes this token");
   }
 }
 

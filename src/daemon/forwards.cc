@@ -52,12 +52,24 @@ std::uint16_t Forwards::listen(Forward forward, FindMachine find_machine) {
   const auto listener = std::make_shared<Descriptor>(loop_, listen_tcp({"127.0.0.1", forward.host_port}));
   const std::uint16_t port = TcpAddress::of_listener(listener->get()).port;
   listeners_[port] = listener;
-  loop_.spawn(serve(loop_, listener, std::bind_front(carry, std::move(find_machine), forward.guest_port)));
+  const auto admit = [=, &callers = callers_, count = connections_](Connection& caller) -> Task<> {
+    if (*count >= most_connections_each || callers.size() >= most_connections_in_all) co_return;
+    ++*count;
+    const std::shared_ptr<void> counted(nullptr, [&, listed = callers.emplace(port, &caller)](void*) {
+      --*count;
+      callers.erase(listed);
+    });
+    co_await carry(find_machine, forward.guest_port, caller);
+  };
+  loop_.spawn(serve(loop_, listener, admit));
   return port;
 }
 
 void Forwards::close(std::uint16_t host_port) {
-  if (auto listener = listeners_.extract(host_port)) listener.mapped()->close();
+  if (auto listener = listeners_.extract(host_port)) {
+    listener.mapped()->close();
+    for (auto [caller, end] = callers_.equal_range(host_port); caller != end; ++caller) caller->second->cut();
+  }
   errors_.erase(host_port);
 }
 

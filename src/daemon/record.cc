@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "base/file.h"
 #include "base/home.h"
 #include "base/ids.h"
 #include "base/text.h"
@@ -124,6 +125,12 @@ MachineSpec spec_of(const SandboxRecord& record, const Config& config) {
                    .abandon_after_ms = config.abandon_after.count(),
                    .has_network = record.network.any(),
                    .sole_session = record.sole_session};
+  // git would stop half-way through a checkout, to note the branch's upstream in a config that is read-only.
+  const auto is_repository = [](const Mount& mount) { return !mount.read_only && path_exists(mount.host + "/.git"); };
+  if (std::ranges::any_of(record.mounts, is_repository) && !setup.env.contains("GIT_CONFIG_COUNT")) {
+    setup.env.insert(
+        {{"GIT_CONFIG_COUNT", "1"}, {"GIT_CONFIG_KEY_0", "branch.autoSetupMerge"}, {"GIT_CONFIG_VALUE_0", "false"}});
+  }
   if (needs_proxy(record.network)) setup.env.merge(egress::proxy_variables());
   setup.env.insert(image.env.begin(), image.env.end());
   return {.id = record.id,

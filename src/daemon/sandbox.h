@@ -42,6 +42,7 @@ struct SandboxContext {
   std::function<void(const Limits&)> require_room;  // For one more machine.
   std::function<void(const SandboxRecord&)> on_removed;
   SandboxHooks hooks;
+  std::unique_ptr<Forwards::Callers> forward_callers = std::make_unique<Forwards::Callers>();
 };
 
 // One sandbox, from its creation to its removal. Its changes take turns; commands and reads wait for none of them.
@@ -55,7 +56,10 @@ class Sandbox : public std::enable_shared_from_this<Sandbox> {
   enum class Start : std::uint8_t { now, later };
 
   Sandbox(const SandboxContext& context, Runtime& runtime, SandboxRecord record)
-      : context_(context), runtime_(runtime), record_(std::move(record)), forwards_(context.loop) {}
+      : context_(context),
+        runtime_(runtime),
+        record_(std::move(record)),
+        forwards_(context.loop, *context.forward_callers) {}
 
   // The first call is one of these two. A failed `create` leaves nothing.
   // `prepare` is done once its agent answers.

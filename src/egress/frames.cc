@@ -4,6 +4,7 @@
 
 #include <boost/endian/conversion.hpp>
 
+#include "base/error.h"
 #include "net/guest_network.h"
 
 namespace berth::egress {
@@ -81,6 +82,26 @@ Judgement judge_frame(Bytes frame, const Policy& policy, const IsOwn& is_own) {
                      : policy.is_open() ? place + ": it is private or the host's; to reach it, add --allow " + place
                                         : place + ": it is not allowed; to reach it, add --allow " + place,
           .reply = prohibition_of(frame)};
+}
+
+Judgement UdpPorts::judge(Bytes frame, Time now) {
+  constexpr Duration kept = std::chrono::seconds(241);
+  const Bytes packet = frame.subspan(ethernet_size);
+  const bool is_later_fragment = (load_big_u16(&packet[6]) & 0x1fff) != 0;
+  // The socket of a lookup goes 10 s after its answer.
+  if (load_big_u16(&frame[12]) != type_ipv4 || packet[9] != IPPROTO_UDP || is_later_fragment ||
+      load_big_u16(&packet[ip_size + 2]) == dns_port)
+    return {.passes = true};
+  if (last_used_.size() >= most && now - swept_ > std::chrono::seconds(1)) {
+    std::erase_if(last_used_, [&](const auto& port) { return now - port.second > kept; });
+    swept_ = now;
+  }
+  const std::uint16_t port = load_big_u16(&packet[ip_size]);
+  if (last_used_.size() >= most && !last_used_.contains(port))
+    return {.refusal = fmt::format("UDP from a new port: {} have sent within 4 minutes", most),
+            .reply = prohibition_of(frame)};
+  last_used_[port] = now;
+  return {.passes = true};
 }
 
 }  // namespace berth::egress

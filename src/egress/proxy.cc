@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "async/notifier.h"
 #include "async/together.h"
 #include "base/text.h"
 #include "egress/host.h"
@@ -137,6 +138,9 @@ class Proxy {
     server.defer(fmt::format("{} {}{} HTTP/1.{:d}\r\n{}\r\n", head.method, via ? "http://" + request.authority : "",
                              request.path, head.knows_chunks, format_fields(fields)));
 
+    constexpr Duration longest_wait = 10min;
+    bool answered = false;
+    Notifier ended;
     const auto upwards = [&]() -> Task<> {
       for (bool open = co_await server.write(); open && !reader.done();) {
         const std::string_view piece = co_await reader.read_some(never);
@@ -145,9 +149,13 @@ class Proxy {
         open = co_await server.write(is_chunked ? "" : piece);
       }
       while (co_await client.fill() == Connection::Filled::more) client.take(client.buffered().size());
+      // A client that has ended its side may still want the answer.
+      for (const Time deadline = after(longest_wait); !answered && co_await ended.wait(deadline);) continue;
     };
     try {
       co_await together(relay(server, client), upwards(), [&] {
+        answered = true;
+        ended.notify_all();
         server.close();
         client.interrupt_reading();
       });

@@ -114,7 +114,9 @@ class Stack {
     for (int count = 0; count < most_in_a_turn; ++count) {
       const ssize_t size = ::read(frames_, buffer_.data(), buffer_.size());
       if (size <= 0) return;
-      const Judgement judgement = judge_frame(Bytes(buffer_).first(size), policy_, is_hosts_own);
+      const Bytes frame = Bytes(buffer_).first(size);
+      Judgement judgement = judge_frame(frame, policy_, is_hosts_own);
+      if (judgement.passes) judgement = udp_ports_.judge(frame, Clock::now());
       if (judgement.passes) library_.input(slirp_, buffer_.data(), static_cast<int>(size));
       if (judgement.reply.empty()) continue;
       refusals_.note(judgement.refusal);
@@ -125,6 +127,7 @@ class Stack {
   int frames_;
   const Policy& policy_;
   Refusals& refusals_;
+  UdpPorts udp_ports_;
   Library library_;
   Slirp* slirp_ = nullptr;
   std::vector<pollfd> waits_;

@@ -15,8 +15,9 @@ inline constexpr const char* resolver = "192.88.99.3";
 inline constexpr const char* proxy = "192.88.99.4";
 inline constexpr const char* guest = "192.88.99.15";
 inline constexpr int proxy_port = 3128;
-// Its frames never meet a wire, and each costs a system call.
-inline constexpr int mtu = 65520;
+// Each frame costs a system call, so they are large. But libslirp announces room in its window of 64 KiB only when that
+// has grown by two segments, and a sender stalls if less than one is left, so three must fit.
+inline constexpr int mtu = 21000;
 }  // namespace guest_network
 
 void raise_interface(std::string_view name);

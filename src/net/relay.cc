@@ -1,6 +1,7 @@
 #include "net/relay.h"
 
 #include <fcntl.h>
+#include <poll.h>
 
 #include "async/notifier.h"
 #include "async/together.h"
@@ -50,13 +51,28 @@ Task<> relay(Connection& from, Connection& to) {
 }
 
 Task<> splice_together(Connection& one, Connection& other) {
-  const auto one_way = [](Connection& from, Connection& to) -> Task<> {
+  std::array<bool, 2> has_ended{};
+  Notifier changed;
+  const auto one_way = [&](Connection& from, Connection& to, bool& ended) -> Task<> {
     co_await relay(from, to);
     to.stream().end_writing();
-    // Unless `from` has ended, it is `to` that takes no more, and the sender must learn of that.
-    if (!from.peer_has_left()) to.interrupt_reading();
+    ended = true;
+    changed.notify_all();
   };
-  co_await together(one_way(one, other), one_way(other, one), [] {});
+  // A side that is done sending may still be listening, or may vanish at any time, and no read or write waits on it.
+  const auto is_over = [](Connection& side, bool ended) {
+    pollfd state{.fd = side.stream().carrier()->get()};
+    ::poll(&state, 1, 0);
+    return (state.revents & POLLERR) != 0 || (ended && (state.revents & POLLHUP) != 0);
+  };
+  const auto watch = [&]() -> Task<> {
+    while (!(has_ended[0] && has_ended[1]) && !is_over(one, has_ended[0]) && !is_over(other, has_ended[1]))
+      co_await changed.wait(after(std::chrono::seconds(2)));
+    one.close();
+    other.close();
+  };
+  co_await together(together(one_way(one, other, has_ended[0]), one_way(other, one, has_ended[1]), [] {}), watch(),
+                    [] {});
 }
 
 }  // namespace berth

@@ -37,9 +37,11 @@ Guard guard_among_repositories(Names names) {
   return Guard::holder;
 }
 
+// The host's git writes to files anywhere in here, and would follow a symlink to do so.
 Guard guard_within_git(Names names) {
   if (names.empty() || is_setting(names.front()) || may_fold(names.front())) return Guard::sealed;
-  return is_one_of(names.front(), {"modules", "worktrees"}) ? guard_among_repositories(names.subspan(1)) : Guard::none;
+  return is_one_of(names.front(), {"modules", "worktrees"}) ? guard_among_repositories(names.subspan(1))
+                                                            : Guard::holder;
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace berth::share {
 
 enum class Guard : std::uint8_t {
   none,
-  holder,  // It may lead to something sealed, so no folder or symlink may be moved to or from there.
+  holder,  // It may lead to something sealed, so it takes no symlink, and no folder is moved to or from it.
   sealed,  // It cannot be made, changed, linked, moved or removed.
 };
 

@@ -43,6 +43,25 @@ TEST_F(Forwards, AreAddedAndRemoved) {
   EXPECT_THAT(sh("berth fwd add 80:http"), fails(2, "not like 8080:80"));
 }
 
+TEST_F(Forwards, LetGoOfClientsThatVanishAndCutTheRestWhenRemoved) {
+  write_file(path("clients.py"), R"(import socket, struct, sys
+kept, *others = [socket.create_connection(("127.0.0.1", int(sys.argv[1]))) for _ in range(21)]
+print("connected", flush=True)
+input()
+for other in others:
+    other.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    other.close()
+print(kept.recv(1)))");
+  define(R"sh(sockets() { ls /proc/$(daemon_pid)/fd | wc -l; })sh");
+  const auto before = number("sockets");
+  Job clients = start("exec python3 clients.py $(port 80)");
+  clients.out.read_line();
+  run(fmt::format("has_all() {{ (( $(sockets) >= {} )); }}; await has_all", before + 41));
+  clients.in.send("\n");
+  run(fmt::format("has_few() {{ (( $(sockets) <= {} )); }}; await has_few; berth fwd rm $(port 80)", before + 3));
+  EXPECT_EQ(clients.finish().out, "b''\n");
+}
+
 TEST_F(Forwards, FailCleanlyOnAPortThatIsTaken) {
   EXPECT_THAT(sh("port 80 >port; berth new -n other -P $(cat port):80"), fails(3, "in use"));
   EXPECT_EQ(out("names; berth stop box; berth new -n other -P $(cat port):80"), "box\nother\n");

@@ -86,6 +86,9 @@ touch HEAD
 echo x >>.git/modules/lib/config
 mv .git/modules/lib lib
 ln -s /work .git/modules/new
+ln -s config .git/COMMIT_EDITMSG
+ln -s .git/config link; mv link .git/FETCH_HEAD
+mkdir logs; ln -s ../config logs/HEAD; mv -T logs .git/logs
 touch deep/er/.git/hooks/pre-commit
 mv deep shallow
 echo x >linked/.git
@@ -98,6 +101,8 @@ cmp config shared/.git/config)sh"),
   run(R"(X sh -ec 'git checkout -qb config; git add .; git -c user.name=a -c user.email=a@b commit -qm inside; git gc -q
                    git clone -q . own; git -C own config a.b c; mv own mine; rm -rf mine')");
   EXPECT_EQ(out("git -C shared log --format=%s; git -C shared fsck"), "inside\n");
+  run("git -C shared remote add origin .; git -C shared update-ref refs/remotes/origin/new HEAD; hand_over; X git "
+      "checkout -q new");
 }
 
 TEST_F(Mounts, ShowEachChangeOfTheHostAtOnce) {

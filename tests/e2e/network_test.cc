@@ -35,6 +35,19 @@ TEST_F(Network, IsOpenByDefaultAndOutlivesTheDaemon) {
       "a.example.test from 203.0.113.1\n");
 }
 
+TEST_F(Network, OutlastsAFloodOfUdpSockets) {
+  EXPECT_EQ(out(R"(berth new -n box >&2
+                   X python3 -c 'import socket
+for port in range(20000, 29000):
+    with socket.socket(type=socket.SOCK_DGRAM) as one:
+        one.bind(("", port)); one.connect(("203.0.113.10", 7)); one.send(b"x"); one.settimeout(60)
+        try: one.recv(1)
+        except OSError: break
+print(port)'; clone http://git.example.test)"),
+            "24096\ncloned\n");
+  EXPECT_THAT(out("berth logs"), HasSubstr("refused UDP from a new port"));
+}
+
 TEST_F(Network, IsOnlyALoopbackWithNone) {
   EXPECT_EQ(out("berth new -n box --network none >&2; X ls /sys/class/net"), "lo\n");
   EXPECT_THAT(sh("clone http://git.example.test"), fails(128, "Could not resolve"));

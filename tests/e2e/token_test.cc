@@ -151,6 +151,7 @@ TEST_F(Access, LeavesTheHostToAdmins) {
 }
 
 TEST_F(Access, TakesAnAdminsMountsAsTextAndKeepsControllersOut) {
+  if (::access("/dev/fuse", R_OK | W_OK) != 0) GTEST_SKIP() << "this user cannot open /dev/fuse";
   run(R"sh(mkdir shared; api POST /api/v2/admin/instances -d "{\"name\":\"web\",\"mounts\":[\"$PWD/shared:/data:ro\"]}"
            await is_listed web)sh");
   EXPECT_EQ(out("berth status web --json | jq -j '.mounts[] | .host, .guest, .read_only'"), path("shared/datatrue"));

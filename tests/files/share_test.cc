@@ -23,11 +23,11 @@ TEST(ShareGuard, SealsWhatMakesGitRunPrograms) {
                            ".git/modules/a/b/hooks/x", ".git/modules/a/modules/b/config", "own/host/.git/config"}) {
     EXPECT_EQ(guard(path), Guard::sealed) << path;
   }
-  for (const char* path :
-       {".git/modules", ".git/modules/config", ".git/worktrees/w/index", ".git/modules/a/refs/heads/config"}) {
+  for (const char* path : {".git/index", ".git/refs/heads/hooks", ".git/modules", ".git/modules/config",
+                           ".git/worktrees/w/index", ".git/modules/a/refs/heads/config"}) {
     EXPECT_EQ(guard(path), Guard::holder) << path;
   }
-  for (const char* path : {"", "config", ".github/hooks", ".git/index", ".git/refs/heads/hooks", "own/.git/config"}) {
+  for (const char* path : {"", "config", ".github/hooks", "own/.git/config"}) {
     EXPECT_EQ(guard(path), Guard::none) << path;
   }
 }

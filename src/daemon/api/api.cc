@@ -45,6 +45,10 @@ SandboxRecord Api::record_to_create(const CreateRequest& request) const {
   visit.detail = image;
   for (const SecretUse& use : record.secrets) visit.detail += ", secret " + use.name;
   for (const Mount& mount : record.mounts) visit.detail += ", mount " + mount.host;
+  if (!request.network.empty()) visit.detail += ", network " + request.network;
+  for (const std::string& host : request.allow) visit.detail += ", allow " + host;
+  for (const Forward& forward : record.forwards)
+    visit.detail += fmt::format(", forward {}:{}", forward.host_port, forward.guest_port);
   if (image != debian_image && !has_image(image)) require_right_to_pull(token, image, config);
   return record;
 }

@@ -42,6 +42,7 @@ Task<Image> pull_image(const Api& api, std::string reference, ReportProgress rep
 
 Task<Image> commit_sandbox(const Api& api, ImageRequest request, ReportProgress report) {
   const std::string name = image_name(request.name);
+  api.visit.detail = "from " + request.sandbox;
   require_right_to_commit(api.token, name);
   require_right_to_replace(api, name);
   const auto sandbox = api.sandbox(request.sandbox);
