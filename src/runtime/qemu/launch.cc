@@ -2,10 +2,12 @@
 
 #include <fcntl.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include <algorithm>
 #include <csignal>
 #include <thread>
 
@@ -148,6 +150,8 @@ StartedQemu start_qemu(const VmFolder& folder, const VmShape& shape, QemuTask ta
 int run_qemu_helper(std::span<const std::string> arguments) try {
   if (arguments.empty()) fail(Fault::invalid, "{} is for berthd's own use", qemu_helper_word);
   enter_qemus_jail();
+  // An emulator's code would be kept in huge pages, which an idle machine leaves mostly empty.
+  if (std::ranges::count(arguments, "kvm") == 0) ::prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0);
   // Only a child is in the new namespace of pids. It is the daemon's, who can then reap it.
   if (const long pid = check(::syscall(SYS_clone, CLONE_PARENT | SIGCHLD, 0, 0, 0, 0), "cannot confine QEMU"))
     return write_all(STDIN_FILENO, fmt::format("{:{}}", pid, pid_digits));
