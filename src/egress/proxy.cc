@@ -120,7 +120,16 @@ class Proxy {
       fail(Fault::disconnected, "the host's proxy answered {} for {}", reply.head().status, place.text());
   }
 
-  // The body is framed anew, so that the server sees one request and no more.
+  // It is framed anew, so that the server sees one request and no more.
+  static Task<> pass_body(HttpReader& reader, bool is_chunked, Connection& server) {
+    for (bool open = co_await server.write(); open && !reader.done();) {
+      const std::string_view piece = co_await reader.read_some(never);
+      if (is_chunked && !piece.empty()) server.defer(fmt::format("{:x}\r\n{}\r\n", piece.size(), piece));
+      if (is_chunked && reader.done()) server.defer("0\r\n\r\n");
+      open = co_await server.write(is_chunked ? "" : piece);
+    }
+  }
+
   static Task<> pass_on(HttpReader& reader, Request request, std::optional<Upstream::Proxy> via, Connection& client,
                         Connection& server) {
     const HttpHead& head = reader.head();
@@ -142,12 +151,7 @@ class Proxy {
     bool answered = false;
     Notifier ended;
     const auto upwards = [&]() -> Task<> {
-      for (bool open = co_await server.write(); open && !reader.done();) {
-        const std::string_view piece = co_await reader.read_some(never);
-        if (is_chunked && !piece.empty()) server.defer(fmt::format("{:x}\r\n{}\r\n", piece.size(), piece));
-        if (is_chunked && reader.done()) server.defer("0\r\n\r\n");
-        open = co_await server.write(is_chunked ? "" : piece);
-      }
+      co_await pass_body(reader, is_chunked, server);
       while (co_await client.fill() == Connection::Filled::more) client.take(client.buffered().size());
       // A client that has ended its side may still want the answer.
       for (const Time deadline = after(longest_wait); !answered && co_await ended.wait(deadline);) continue;
